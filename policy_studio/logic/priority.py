@@ -2,29 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
 
-from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Rule
 
 
-def superior_rules(rules: Sequence[Rule]) -> dict[int, frozenset[int]]:
+class RuleNumbers(Set[int]):
+    """A set of rules' numbers, as the bits of one number. A table's rows would otherwise need millions of entries."""
+
+    __slots__ = ("bits",)
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    @classmethod
+    def _from_iterable(cls, numbers: Iterable[int]) -> frozenset[int]:  # type: ignore[override]
+        return frozenset(numbers)
+
+    def __contains__(self, number: object) -> bool:
+        return isinstance(number, int) and bool(self.bits >> number & 1)
+
+    def __len__(self) -> int:
+        return self.bits.bit_count()
+
+    def __iter__(self) -> Iterator[int]:
+        return (number for number, digit in enumerate(reversed(f"{self.bits:b}")) if digit == "1")
+
+
+def superior_rules(rules: Sequence[Rule]) -> dict[int, Set[int]]:
     """Return the numbers of the rules superior to each of one predicate's rules. A rule on a circle is its own."""
-    if not any(rule.despite or rule.mode == "otherwise" or rule.first_match for rule in rules):
-        return dict.fromkeys([rule.number for rule in rules], frozenset())
-    superiors: dict[int, set[int]] = {rule.number: set() for rule in rules}
+    above = _directly_above(rules)
+    if any(rule.despite for rule in rules):  # Only `Despite` calls for a transitive closure, which is Warshall's.
+        for middle in above:
+            above |= {number: bits | above[middle] for number, bits in above.items() if bits >> middle & 1}
+    return {number: RuleNumbers(bits) if bits else frozenset() for number, bits in above.items()}
+
+
+def _directly_above(rules: Sequence[Rule]) -> dict[int, int]:
+    """Return, as bits, the rules that override each, and those that it yields to by its place in the text."""
+    above = dict.fromkeys([rule.number for rule in rules], 0)
+    every = plain = 0
+    of_sentence: dict[int, int] = defaultdict(int)
     for rule in rules:
+        bit = 1 << rule.number
+        every |= bit
+        plain |= bit if rule.mode == "plain" else 0
+        of_sentence[rule.sentence] |= bit
         for lower in rule.despite:
-            superiors[lower].add(rule.number)
-        if rule.mode == "otherwise" or rule.first_match:
-            superiors[rule.number].update(other.number for other in rules if _yields_to(rule, other))
-    if not any(rule.despite for rule in rules):  # Only `Despite` calls for a transitive closure.
-        return {number: frozenset(higher) for number, higher in superiors.items()}
-    return {number: frozenset(reachable(superiors[number], superiors)) for number in superiors}
-
-
-def _yields_to(rule: Rule, other: Rule) -> bool:
-    """Return True if a default or a table's row is below the other rule by its place in the text."""
-    if other.sentence == rule.sentence:
-        return other.number < rule.number and (rule.first_match or rule.implied)
-    return rule.mode == "otherwise" and (other.number < rule.number or other.mode == "plain")
+            above[lower] |= bit
+    for rule in rules:
+        earlier, own = every & ((1 << rule.number) - 1), of_sentence[rule.sentence]
+        if rule.first_match or (rule.implied and rule.mode == "otherwise"):
+            above[rule.number] |= earlier & own
+        if rule.mode == "otherwise":
+            above[rule.number] |= (earlier | plain) & ~own
+    return above

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
+from itertools import pairwise
 
 from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.priority import superior_rules
@@ -36,7 +37,7 @@ class Plan:
             grouped[rule.predicate].append(rule)
         # Presumptions come last, since they look at what the other rules conclude.
         self.rules = {key: sorted(rules, key=_is_presumption) for key, rules in grouped.items()}
-        self.superiors: dict[int, frozenset[int]] = {}  # It has the rules that are superior to each, by number.
+        self.superiors: dict[int, Set[int]] = {}  # It has the rules that are superior to each, by number.
         # This is the dependency graph. Its inner dicts serve as ordered sets.
         self.needs: dict[str, dict[str, None]] = {key: {} for key in self.predicates}
         self._catch_alls: dict[str, Rule] = {}
@@ -58,6 +59,7 @@ class Plan:
         self.value_loops = {key for group in components_in_order(values) if self._is_recursive(group) for key in group}
         self._opponents: dict[tuple[str, Rule | None, bool | None], list[Rule]] = {}
         self._rivalled: dict[int, bool] = {}
+        self._ranked: dict[str, bool] = {}
         self._denied: dict[str, bool] = {}
         self._contestable: dict[tuple[str, bool], bool] = {}
         # In format 1 a conflict spreads through a loop's values, so in these strata no step stands without completion.
@@ -165,10 +167,18 @@ class Plan:
         if stated and rule.mode in ("plain", "contradiction") and any(valued or fact != outcome for fact in stated):
             return True
         if rule.number not in self._rivalled:
+            others = () if self.is_ranked(key) else self.rules[key]
             self._rivalled[rule.number] = (valued and bool(rule.existentials)) or any(
-                self._unordered(rule, other) and (valued or other.outcome != outcome) for other in self.rules[key]
+                self._unordered(rule, other) and (valued or other.outcome != outcome) for other in others
             )
         return self._rivalled[rule.number]
+
+    def is_ranked(self, key: str) -> bool:
+        """Return True if each of the predicate's rules is superior to all later ones, as in a first-match table."""
+        if key not in self._ranked:
+            pairs = pairwise(self.rules[key])
+            self._ranked[key] = all(higher.number in self.superiors[lower.number] for higher, lower in pairs)
+        return self._ranked[key]
 
     def can_conflict(self, key: str, stated: Sequence[Value]) -> bool:
         """Return True if an atom of the predicate, with these stated outcomes, could be in conflict."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from functools import cached_property
+from typing import Any
 
 from policy_studio.language.lowering.deontic import duties_with_permissions
 from policy_studio.logic.rules import Rule, Rulebook, query_term
@@ -15,6 +16,7 @@ class Usage:
 
     def __init__(self, book: Rulebook) -> None:
         self.book = book
+        self.findings: dict[object, Any] = {}  # A check keeps here what it has worked out about a predicate.
 
     @cached_property
     def rules(self) -> dict[str, list[Rule]]:

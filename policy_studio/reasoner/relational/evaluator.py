@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import compress, count
+from itertools import compress, count, repeat
 from typing import Any, Final, assert_never
 
 from policy_studio.logic import limits
@@ -34,7 +34,7 @@ from policy_studio.reasoner.relational.frames import Frame
 from policy_studio.reasoner.relational.judging import Atoms, Judging
 from policy_studio.reasoner.relational.keys import distinct_rows
 from policy_studio.reasoner.relational.selecting import Selector
-from policy_studio.reasoner.relational.solved_column import Solved
+from policy_studio.reasoner.relational.solved_column import AnsweredAtoms, Solved
 from policy_studio.reasoner.relational.stated_columns import exceptional_rows, stated_vector
 from policy_studio.reasoner.relational.vector_ops import calculated, compared, measured
 from policy_studio.reasoner.relational.vectors import (
@@ -43,7 +43,6 @@ from policy_studio.reasoner.relational.vectors import (
     as_bytes,
     at,
     by_row,
-    compacted,
     conjunction,
     disjunction,
     mapped,
@@ -73,9 +72,9 @@ class SetEvaluator:
         self.solved: dict[str, Solved] = {}  # These predicates about one record were worked out here.
         self.vectors: dict[str, Vector] = {}  # And these are inputs, or were worked out elsewhere.
         # These other predicates are worked out for the arguments that are asked, and have what is known of each.
-        self.on_demand: dict[str, dict[tuple[Any, ...], Any]] = {}
+        self.on_demand: dict[str, AnsweredAtoms] = {}
         self.conflicts: set[tuple[str, tuple[Any, ...]]] = set()  # It has those of their atoms that are in conflict.
-        self.loop_atoms: dict[str, dict[tuple[Any, ...], Any]] = {}  # A recursive stratum read these of its own.
+        self.loop_atoms: dict[str, AnsweredAtoms] = {}  # A recursive stratum read these of its own.
         self._no_variables = Frame(1)
         self._free_names: dict[int, tuple[frozenset[str], Term]] = {}
         self.table = cache(self._table)
@@ -240,21 +239,22 @@ class SetEvaluator:
 
     def _demanded(self, key: str, columns: Sequence[Sequence[Any]], for_one_row: Callable[..., Any]) -> Vector:
         """Return what is known of the predicate for each row of arguments, having judged those that are new."""
-        known = self.on_demand[key]
+        answered = self.on_demand[key]
         rows = list(zip(*columns, strict=True)) if columns else [()]
-        new = [arguments for arguments in dict.fromkeys(rows) if arguments not in known]
+        new = [arguments for arguments in dict.fromkeys(rows) if arguments not in answered.rows]
         kinds = self._plan.predicates[key].argument_kinds
         others = {arguments: for_one_row(*arguments) for arguments in _beyond_the_rules(self, kinds, new)}
         if others:
             new = [arguments for arguments in new if arguments not in others]
         if new:
             solved = Judging(self, self.selector, key, Atoms(self, new)).solved()
-            known.update(zip(new, by_row(solved.known, len(new)), strict=True))
+            answered.add(new, solved.known)
             self.conflicts.update((key, new[row]) for row in solved.conflicts)
-            if len(new) == len(rows):
-                return solved.known
-        found = [others[row] if row in others else known[row] for row in rows] if others else picked(known, rows)  # type: ignore[arg-type]
-        return compacted(found) if self._plan.predicates[key].type else bytes(found)
+        if not answered.rows:
+            return picked(others, rows)
+        vector = taken(answered.known, list(map(answered.rows.get, rows, repeat(0))))
+        changes = {position: others[row] for position, row in enumerate(rows) if row in others} if others else {}
+        return patched(vector, changes, len(rows))
 
     def column(self, key: str) -> Vector:
         """Return what is known of a predicate about each record of its kind, as a premise."""

@@ -105,10 +105,10 @@ class _Priorities:
     """Leaves out the rules that cannot matter."""
 
     def __init__(self, evaluator: FrameEvaluator, rules: Sequence[Rule]) -> None:
-        self._rules, self._superiors = rules, evaluator.model.plan.superiors
+        self._rules, self._plan = rules, evaluator.model.plan
         # A presumption asks whether its rivals hold, even where they do not apply.
         self._has_presumption = any(rule.mode == "presumption" for rule in rules)
-        self._later_inferiors = cache(self._find_later_inferiors)
+        self._inferiors = cache(self._find_inferiors)
 
     def live(self, masks: _Masks) -> dict[Rule, int]:
         """Return the truth of each rule that does not fail, and is not below an earlier one that holds."""
@@ -119,12 +119,15 @@ class _Priorities:
             position, left = lowest.bit_length() - 1, left ^ lowest
             found[self._rules[position]] = UNDECIDED if masks.undecided & lowest else HOLDS
             if left and not masks.undecided & lowest and not self._has_presumption:
-                left &= ~self._later_inferiors(position)
+                left &= ~self._inferiors(position)
         return found
 
-    def _find_later_inferiors(self, position: int) -> int:
-        number = self._rules[position].number
-        digits = ["1" if number in self._superiors[rule.number] else "0" for rule in reversed(self._rules)]
+    def _find_inferiors(self, position: int) -> int:
+        """Return bits that, of the rules after this one, have just those below it."""
+        higher = self._rules[position]
+        if self._plan.is_ranked(higher.predicate) and not self._plan.strata[higher.predicate].recursive:
+            return (1 << len(self._rules)) - 1
+        digits = ["1" if higher.number in self._plan.superiors[rule.number] else "0" for rule in reversed(self._rules)]
         return int("".join(digits), 2)
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, TypeAlias
 
 from policy_studio.logic.rules import Rule
 from policy_studio.reasoner.relational.vectors import (
     Vector,
+    extended,
 )
 from policy_studio.reasoner.stratification import Plan
 
@@ -39,3 +41,15 @@ class Solved:
         for row, fired in self.fired_by_row.items():
             lines[row] = fired
         return lines
+
+
+@dataclass(slots=True)
+class AnsweredAtoms:
+    """What is known of a predicate for those arguments that have been asked."""
+
+    rows: dict[tuple[Any, ...], int] = field(default_factory=dict)
+    known: Vector = ()
+
+    def add(self, arguments: Sequence[tuple[Any, ...]], known: Vector) -> None:
+        self.known = extended(self.known, len(self.rows), known, len(arguments))
+        self.rows.update(zip(arguments, count(len(self.rows))))

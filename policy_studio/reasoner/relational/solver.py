@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import count
 from typing import Any, Final
 
 from policy_studio.logic.graphs import components_in_order, reachable
@@ -19,7 +20,7 @@ from policy_studio.reasoner.relational.ground_program import GroundProgram
 from policy_studio.reasoner.relational.loops import LoopSolver
 from policy_studio.reasoner.relational.premises import Joined, Unjoinable
 from policy_studio.reasoner.relational.seminaive import SeminaiveSolver
-from policy_studio.reasoner.relational.solved_column import Solved
+from policy_studio.reasoner.relational.solved_column import AnsweredAtoms, Solved
 from policy_studio.reasoner.relational.vectors import Same, at, compacted, picked
 from policy_studio.reasoner.semantics.priorities import Judge
 from policy_studio.reasoner.sites import Site
@@ -66,7 +67,7 @@ class RelationalSolver:
             return True
         if stratum.recursive:
             return not is_deontic and self._solve_loop(stratum)
-        self.evaluator.on_demand[keys[0]] = {}
+        self.evaluator.on_demand[keys[0]] = AnsweredAtoms()
         return True
 
     def _is_of_one_record(self, key: str) -> bool:
@@ -106,7 +107,7 @@ class RelationalSolver:
         for key, numbers in program.numbers.items():
             own = picked(known, numbers.values())
             if not self._is_of_one_record(key):
-                self.evaluator.loop_atoms[key] = dict(zip(numbers, own, strict=True))
+                self.evaluator.loop_atoms[key] = AnsweredAtoms(dict(zip(numbers, count())), own)
             elif own:
                 vector = compacted(own) if self._plan.predicates[key].type else bytes(own)
                 self.evaluator.solved[key] = Solved(vector, range(len(own)))
@@ -130,7 +131,7 @@ class RelationalSolver:
             return [(key, row) for row in (self.joined[key].grounding() if others else zip(table))]
         if key in evaluator.solved:
             return [(key, (name,)) for name in evaluator.table(self._plan.predicates[key].argument_kinds[0])]
-        return [(key, arguments) for arguments in evaluator.on_demand.get(key, ())]
+        return [(key, arguments) for arguments in evaluator.on_demand.get(key, AnsweredAtoms()).rows]
 
     def _row_of(self, atom: Atom) -> int | None:
         """Return the atom's row, if its predicate was solved for a table that has its record."""
@@ -146,7 +147,8 @@ class RelationalSolver:
             return at(self.evaluator.solved[key].known, row)
         if key in self.joined:
             return self.joined[key].known(names)
-        return (self.evaluator.on_demand.get(key) or self.evaluator.loop_atoms.get(key, {})).get(names, UNSOLVED)
+        answered = self.evaluator.on_demand.get(key) or self.evaluator.loop_atoms.get(key)
+        return at(answered.known, answered.rows[names]) if answered and names in answered.rows else UNSOLVED
 
     def in_conflict(self, atom: Atom) -> bool | None:
         """Return whether the atom is in conflict, or None if it was not solved here."""

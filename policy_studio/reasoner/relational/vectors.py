@@ -119,7 +119,7 @@ def as_bytes(vector: Vector, size: int) -> bytes:
     return bytes(by_row(vector, size))
 
 
-def picked(items: Sequence[Any] | Mapping[int, Any], rows: Iterable[int]) -> list[Any]:
+def picked(items: Sequence[Any] | Mapping[Any, Any], rows: Iterable[Any]) -> list[Any]:
     return list(map(items.__getitem__, rows))
 
 
@@ -139,6 +139,15 @@ def taken(vector: Vector, rows: Sequence[int]) -> Vector:
     odd_positions = compress(count(), map(vector.odd.__contains__, rows)) if vector.odd else ()
     odd = {position: vector.odd[rows[position]] for position in odd_positions}
     return Ratios(numerators, denominators, odd, vector.bits)
+
+
+def extended(first: Vector, first_size: int, second: Vector, second_size: int) -> Vector:
+    """Return the two vectors end to end. A first that is a list is extended in place."""
+    if not first_size:
+        return list(second) if isinstance(second, list) else second
+    cells = first if isinstance(first, list) else list(by_row(first, first_size))
+    cells += by_row(second, second_size)
+    return cells
 
 
 def compacted(cells: Sequence[Any]) -> Vector:

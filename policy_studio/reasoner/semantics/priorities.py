@@ -145,10 +145,9 @@ class Judge(Evaluator):
                     return False
         elif not self.plan.superiors[rule.number]:
             return True
-        for other in self.opponents(atom, rule, outcome):
-            if other.number not in trials:
-                continue
-            for instance in trials[other.number].instances:
+        for number, trial in trials.items():
+            is_superior = number in self.plan.superiors[rule.number] if rule else trial.rule.mode != "contradiction"
+            for instance in trial.instances if is_superior else ():
                 if not instance.truth & FAILS and not agree(outcome, instance.outcome):
                     return False
         return True

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import wraps
 from itertools import permutations
-from typing import Final
+from typing import Final, TypeVar
 
 from policy_studio.language.diagnostics import Objection
 from policy_studio.language.lowering.scope import Site
@@ -17,12 +18,31 @@ from policy_studio.language.typed.figures import could_be_thousands, thousands_o
 from policy_studio.logic.terms import Aggregate, Comparison, Constant, Expression, Operation, Read, walk
 from policy_studio.logic.values import NUMBER, Number, Type, simplest
 
+_Result = TypeVar("_Result")
+
 _PERCENTAGE: Final = Type("number", percent=True)
 _SUMS: Final = ("plus", "minus")
 _ROUNDINGS: Final = ("rounded up", "rounded down", "rounded nearest")
 _UNRELATED: Final = ("times", "divided by", "power", "has")  # their arguments need not be of one sort
 # As a step or as something added, a smaller figure than this can only be the fraction itself: 0.02 for 2%.
 _SMALLEST_POINTS: Final = Fraction(1, 10)
+
+
+def _once_for_each_value(
+    function: Callable[[Expression, Usage], _Result],
+) -> Callable[[Expression, Usage], _Result]:
+    """Keep the function's result for each defined value. Every row of a large table would ask about them all again."""
+
+    @wraps(function)
+    def remembering(expression: Expression, usage: Usage) -> _Result:
+        if not isinstance(expression, Read) or expression.predicate not in usage.rules:
+            return function(expression, usage)
+        if (function, expression.predicate) not in usage.findings:
+            usage.findings[function, expression.predicate] = function(expression, usage)
+        result: _Result = usage.findings[function, expression.predicate]
+        return result
+
+    return remembering
 
 
 def beside_percentages(site: Site, usage: Usage) -> Iterator[Objection]:
@@ -64,6 +84,7 @@ def _beside_multiples(site: Site, usage: Usage) -> Iterator[Objection]:
             return
 
 
+@_once_for_each_value
 def _factor(expression: Expression, usage: Usage) -> Number | None:
     """Return the written number by which the expression multiplies a percentage that is not written itself.
 
@@ -132,6 +153,7 @@ def _sources(expression: Expression, usage: Usage) -> list[Expression]:
     return found
 
 
+@_once_for_each_value
 def _figures(expression: Expression, usage: Usage) -> list[Number]:
     """Return the numbers that the expression can be, as they are written or worked out from written ones."""
     found: list[Number] = []
@@ -146,6 +168,7 @@ def _figures(expression: Expression, usage: Usage) -> list[Number]:
     return found
 
 
+@_once_for_each_value
 def _is_percentage(expression: Expression, usage: Usage) -> bool:
     """Return whether a reader takes it for a percentage.
 
@@ -157,6 +180,7 @@ def _is_percentage(expression: Expression, usage: Usage) -> bool:
     return not any(Constant(1, NUMBER) in operation.arguments for operation in sums)
 
 
+@_once_for_each_value
 def _is_whole(expression: Expression, usage: Usage) -> bool:
     """Return whether it is a count, or a field that is declared to be a whole number without a unit."""
     for source in _sources(expression, usage):
