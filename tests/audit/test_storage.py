@@ -11,8 +11,8 @@ from policy_studio import Policy, verify
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log.read import log_state, logged_decisions
 from policy_studio.actions.log.verify import verify_log
-from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.checker.kernel.withholding import withhold
+from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.locations import resource
 from policy_studio.reasoner.session import Session
 from tests.audit.support import EXPENSE_DATA, EXPENSES, SUPPLIER_DATA, SUPPLIERS, ownership_chain, query

@@ -1,4 +1,4 @@
-"""A certificate shows of other records only what its proof reads, and a withheld cell is never taken for a blank one."""
+"""A certificate shows of other records only what its proof reads, and a withheld cell is never taken for blank."""
 
 import json
 import random
