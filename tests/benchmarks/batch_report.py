@@ -1,18 +1,13 @@
-"""The size and cost of a batch report: python tests/benchmarks/batch_report.py FOLDER [ROWS]"""
+"""The time and memory of a batch report of 10,000 decisions, beside those of the checkout that BEFORE names."""
 
+import json
 import random
-import resource
-import sys
-import time
-from pathlib import Path
+from functools import partial
 
-import pypdf
+from cases import of_text, write_table
+from rounds import PROGRAM, bench, medians, older_program, run, scaled
 
-from policy_studio import Policy
-from policy_studio.actions.decide import record_run
-from policy_studio.actions.export import export
-from policy_studio.actions.verify_report import verify_report
-
+SIZE = scaled(10_000)
 POLICY = """# Card payments
 
 A payment has an amount (money in EUR, at least €0) and a country (text).
@@ -25,30 +20,46 @@ Decide whether a payment is released.
 """
 
 
-def measured(work):
-    start = time.process_time()
-    return work(), time.process_time() - start
-
-
-def main(folder, rows="10000"):
-    folder, chance = Path(folder), random.Random(0)
-    folder.mkdir(parents=True)
-    lines = [
-        f"P{n},{chance.randrange(100, 200_000) / 100:.2f},DE,{chance.choice(['yes'] * 6 + ['no'] * 3 + [''])}"
-        for n in range(1, int(rows) + 1)
+def payments(folder):
+    rng = random.Random(0)
+    rows = [
+        [f"P{n}", f"{rng.randrange(100, 200_000) / 100:.2f}", "DE", rng.choice(["yes"] * 6 + ["no"] * 3 + [""])]
+        for n in range(1, SIZE + 1)
     ]
-    (table := folder / "payments.csv").write_text("\n".join(["payment,amount,country,confirmed", *lines]))
-    log, pdf = folder / "log.db", folder / "batch.pdf"
-    _, deciding = measured(lambda: record_run(Policy.from_text(POLICY), log, table))
-    _, exporting = measured(lambda: export(log, [], pdf))
-    verdict, verifying = measured(lambda: verify_report(pdf))
-    assert verdict.valid, verdict.problems
-    pages, size = len(pypdf.PdfReader(pdf).pages), pdf.stat().st_size
-    print(f"{len(verdict.decisions):,} decisions: {pages} pages, {size / 1e6:.1f} MB")
-    for name, seconds in (("export", exporting), ("verify", verifying)):
-        print(f"{name}: {seconds:.0f} s of processor time, {seconds / deciding:.1f} times that of deciding and logging")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB (as Linux counts it)")
+    write_table(folder, "payments", [["payment", "amount", "country", "confirmed"], *rows])
+    answers = {"yes": "True", "no": "False", "": "Unknown"}
+    return of_text(folder, POLICY, {}), ["True" if float(row[1]) <= 1_000 else answers[row[3]] for row in rows]
+
+
+def main(folder):
+    workload, expected = payments(folder)
+    finished = {}
+
+    def export(side, program, log):
+        (folder / f"{side}.pdf").unlink(missing_ok=True)
+        finished["export", side] = run(*program, "export", log, "--out", folder / f"{side}.pdf")
+
+    def verify(side, program):
+        finished["verify", side] = run(*program, "verify", folder / f"{side}.pdf", "--json")
+        assert [result["answer"] for result in json.loads(finished["verify", side].out)["results"]] == expected
+
+    calls = {}
+    for side, program in {"now": PROGRAM, "before": older_program()}.items():
+        workload.decide(program=program, log=(log := workload.new_log()))
+        run(*program, "export", log, 1, "--out", folder / f"one-{side}.pdf")  # This compiles the modules.
+        calls |= {
+            ("export", side): partial(export, side, program, log),
+            ("verify", side): partial(verify, side, program),
+        }
+    seconds = dict(zip(calls, medians(*calls.values()), strict=True))
+    print(f"{SIZE:,} decisions: a PDF of {(folder / 'now.pdf').stat().st_size / 1e6:.1f} MB")
+    for command in ("export", "verify"):
+        now, before = seconds[command, "now"], seconds[command, "before"]
+        ours, theirs = finished[command, "now"].megabytes, finished[command, "before"].megabytes
+        print(f"{command}: {now:.1f} s against {before:.1f} s before, {now / before:.2f} of the time")
+        print(f"  {ours:.0f} MB against {theirs:.0f} MB, {ours / theirs:.2f} of the memory")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with bench() as scratch:
+        main(scratch)

@@ -1,28 +1,31 @@
-"""What all cores gain over one, on payments whose proofs are in steps."""
+"""What all cores gain over one: `cores.py [WORKLOAD]...`. Loans split by rows, and expenses by a key."""
 
 import os
+import sys
+from functools import partial
 
-import million
-from rounds import PROGRAM, bench, medians, run
-
-SIZE = 10_000
+from cases import make
+from rounds import PROGRAM, bench, medians, run, scaled
 
 
-def on(cores, *arguments):
-    def call():
-        os.sched_setaffinity(0, cores)
-        if arguments[0] == "decide":
-            arguments[-1].unlink(missing_ok=True)
-        run(*PROGRAM, *arguments, statuses=(0, 1) if arguments[0] == "decide" else (0,))
-
-    return call
+def on(cores, call):
+    os.sched_setaffinity(0, cores)
+    call()
 
 
 if __name__ == "__main__":
     every = os.sched_getaffinity(0)
-    os.environ["SIZE"] = str(SIZE)  # for the process that writes the table
     with bench() as scratch:
-        (policy, data), log = million.files("steps", scratch), scratch / "steps.log"
-        for arguments in million.commands_for("steps", policy, data, log).values():
-            one, all_of_them = medians(on({max(every)}, *arguments), on(every, *arguments))
-            print(f"{arguments[0]}: {one:.1f} s on one core, and {one / all_of_them:.1f} times as fast on {len(every)}")
+        for name in sys.argv[1:] or ["loans", "expenses"]:
+            workload = make(name, scratch, scaled(100_000))
+            log = workload.confirmed_log()
+            alone = workload.answers()
+            on(every, partial(workload.decide, out=True))
+            assert workload.answers() == alone
+            calls = {
+                "decide --out": partial(workload.decide, out=True),
+                "verify": partial(run, *PROGRAM, "verify", log),
+            }
+            for label, call in calls.items():
+                shared, one = medians(partial(on, every, call), partial(on, {max(every)}, call))
+                print(f"{name}, {label}: {one:.1f} s on one core, and {one / shared:.1f} times as fast on {len(every)}")

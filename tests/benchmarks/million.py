@@ -1,20 +1,23 @@
-"""The memory that a million independent records take: `million.py [loans|csv|json|xlsx|steps]...`, on one core.
+"""What a million records take, on one core: `million.py [expenses|loans|csv|json|xlsx|looped]...`.
 
-Loans are small whole numbers. Payments are harder to hold: most of their cells differ, and one row in 200 is bad.
-With `steps` they are decided by rules that no working can prove, which takes well over an hour in all.
+Expense claims have references and totals, and their log is then read a decision at a time. Loans are small whole
+numbers. Payments are harder to hold: most of their cells differ, and one row in 200 is bad. With `looped` their rules
+have a loop.
 """
 
 import csv
 import json
-import os
 import random
+import subprocess
 import sys
 from datetime import date, datetime, timedelta
+from functools import partial
 from multiprocessing import get_context
 
-from rounds import PROGRAM, bench, clock, run, workload
+from cases import confirm_expenses, make
+from rounds import PROGRAM, bench, clock, medians, run, scaled
 
-SIZE = int(os.environ.get("SIZE", 1_000_000))
+SIZE = scaled(1_000_000)
 POLICY = """
 A payment has an amount (money in USD, at least $0), a fee rate (a percentage), a booking time (a date and time),
 an invoice date (a date), a channel (one of "card", "wire", "cash"), a payee (text) and a memo (text).
@@ -35,7 +38,7 @@ A payment is suspect if the payment is held.
 A payment is held if the payment is suspect and the payment is not confirmed.
 Otherwise a payment is not suspect.
 """
-CHANGES = {"loans": ("at least 700", "at least 702"), "steps": ("more than 400", "more than 402")}
+CHANGES = {"loans": ("at least 700", "at least 702"), "looped": ("more than 400", "more than 402")}
 HEADINGS = ["payment", "amount", "fee rate", "booking time", "invoice date", "channel", "payee", "memo", "confirmed"]
 
 
@@ -73,9 +76,9 @@ def write_payments(path):
 
 def files(name, folder):
     if name == "loans":
-        return workload("loans", folder / name, SIZE)
-    policy, data = folder / "payments.policy", folder / f"payments.{name.replace('steps', 'csv')}"
-    policy.write_text(POLICY + FURTHER_RULES * (name == "steps"))
+        return make(name, folder, SIZE)[:2]
+    policy, data = folder / "payments.policy", folder / f"payments.{name.replace('looped', 'csv')}"
+    policy.write_text(POLICY + FURTHER_RULES * (name == "looped"))
     # A child's peak starts from its parent's, so this process must stay small.
     writer = get_context("spawn").Process(target=write_payments, args=[data])
     writer.start()
@@ -85,7 +88,7 @@ def files(name, folder):
 
 def commands_for(name, policy, data, log):
     commands = {"decide": ["decide", policy, "--data", data, "--log", log]}
-    if name in ("loans", "csv", "steps"):
+    if name in ("loans", "csv", "looped"):
         commands |= {"verify": ["verify", log], "replay": ["replay", log]}
     if name in CHANGES:
         draft = log.with_name("draft.policy")
@@ -94,11 +97,44 @@ def commands_for(name, policy, data, log):
     return commands
 
 
+def first_row(log):
+    with subprocess.Popen([*PROGRAM, "log", "list", log], stdout=subprocess.PIPE, text=True) as listing:
+        assert listing.stdout.readline().split()[0] == "Id"
+        listing.terminate()
+
+
+def expenses(folder):
+    claims = make("expenses", folder, SIZE)
+    log, started = claims.new_log(), clock()
+    print(f"expenses, decide --out: {claims.decide(out=True, log=log).megabytes:.0f} MB, {clock() - started:.0f} s")
+    for label, arguments in {"verify": ["verify", log], "log list": ["log", "list", log]}.items():
+        started = clock()
+        finished = run(*PROGRAM, *arguments, keep_output=False)
+        print(f"expenses, {label}: {finished.megabytes:.0f} MB, {clock() - started:.0f} s")
+    confirm_expenses(claims)  # It comes after what is measured in megabytes, since it makes this process large.
+    number = 2 * claims.answers()["payable"].index("False", SIZE // 2) + 1
+    commands = {
+        "log show": ["log", "show", log, number],
+        "export": ["export", log, number, "--out", folder / "report.pdf"],
+        "notice": ["notice", log, number, "--out", folder / "notice.pdf"],
+    }
+    calls = {f"{label} of one decision": partial(run, *PROGRAM, *arguments) for label, arguments in commands.items()}
+    calls["log list, to its first row"] = partial(first_row, log)
+    for call in calls.values():
+        call()  # This compiles the modules.
+    for label, seconds in zip(calls, medians(*calls.values()), strict=True):
+        print(f"expenses, {label}: {seconds:.2f} s")
+
+
+def independent_rows(name, folder):
+    (policy, data), log = files(name, folder), folder / f"{name}.log"
+    for label, arguments in commands_for(name, policy, data, log).items():
+        started = clock()
+        finished = run(*PROGRAM, *arguments, statuses=(0, 1) if label == "decide" else (0,))
+        print(f"{name}, {label}: {finished.megabytes:.0f} MB, {clock() - started:.0f} s")
+
+
 if __name__ == "__main__":
     with bench() as scratch:
-        for name in sys.argv[1:] or ["loans", "csv", "json", "xlsx"]:
-            (policy, data), log = files(name, scratch), scratch / f"{name}.log"
-            for label, arguments in commands_for(name, policy, data, log).items():
-                started = clock()
-                finished = run(*PROGRAM, *arguments, statuses=(0, 1) if label == "decide" else (0,))
-                print(f"{name}, {label}: {finished.megabytes:.0f} MB, {clock() - started:.0f} s")
+        for name in sorted(sys.argv[1:] or ["loans", "csv", "json", "xlsx", "expenses"], key="expenses".__eq__):
+            expenses(scratch) if name == "expenses" else independent_rows(name, scratch)

@@ -1,17 +1,67 @@
-"""Our time beside that of engines that give no proof: `peers_compared.py [answers|decide|control|theories|start]...`.
+"""Our time beside that of other engines, and of an older checkout: `peers_compared.py [COMPARISON]...`.
 
-It needs the workloads in ../shared. Each comparison first confirms that both sides give the same answers.
+They are expenses, monitoring, decide (of loans), answers, control, theories and start, and with BEFORE set, sanctions
+and gifts. They need the workloads in ../shared. Each first confirms that both sides give the same answers.
 """
 
 import json
+import os
 import re
 import sys
 from collections import Counter
-from itertools import count
+from functools import partial
 
-from rounds import PROGRAM, ROOT, ROUNDS, SHARED, bench, clock, medians, run, workload
+from cases import confirm_expenses, make
+from rounds import PROGRAM, ROOT, ROUNDS, SHARED, bench, clock, medians, older_program, run, scaled
 
-SIZE = 100_000
+SIZE = scaled(100_000)
+
+
+def verifying(log):
+    return lambda: run(*PROGRAM, "verify", log)
+
+
+def print_verify(name, seconds, deciding):
+    print(f"{name}, verify: {seconds:.2f} s, {seconds / deciding:.2f} of the time of decide")
+
+
+def expenses(folder):
+    from peers_expenses import duckdb_expenses
+
+    claims = make("expenses", folder, SIZE)
+    log = claims.confirmed_log()
+    confirm_expenses(claims)
+    duckdb = partial(duckdb_expenses, claims.data, folder / "duckdb.csv")
+    mine, theirs, checking = medians(partial(claims.decide, out=True), duckdb, verifying(log))
+    print(f"expenses, decide --out: {mine:.2f} s against DuckDB's {theirs:.3f} s, {mine / theirs:.0f} times its time")
+    print_verify("expenses", checking, mine)
+
+
+def monitoring(folder):
+    payments, claims = make("monitoring", folder, SIZE), make("expenses", folder, SIZE)
+    log = payments.confirmed_log()
+    mine, other, checking = medians(*(partial(it.decide, out=True) for it in (payments, claims)), verifying(log))
+    print(f"monitoring, decide --out: {mine:.2f} s against {other:.2f} s for expenses, {mine / other:.1f} times that")
+    print_verify("monitoring", checking, mine)
+
+
+def against_older(name, size, folder):
+    older, workload = older_program(), make(name, folder, scaled(size))
+    workload.decide(out=True, program=older)
+    theirs = workload.answers()
+    log = workload.confirmed_log()
+    assert workload.answers() == theirs
+    mine, before, checking = medians(workload.decide, partial(workload.decide, program=older), verifying(log))
+    print(f"{name}, decide: {mine:.2f} s against {before:.2f} s before, {before / mine:.1f} times the rate")
+    print_verify(name, checking, mine)
+
+
+def sanctions(folder):
+    against_older("sanctions", 10_000, folder)
+
+
+def gifts(folder):
+    against_older("gifts", 5_000, folder)
 
 
 def loans(folder):
@@ -19,12 +69,12 @@ def loans(folder):
 
     from policy_studio import Policy
 
-    path, data = workload("loans", folder, SIZE)
-    engine, cases = peers.zen_loans(folder)
-    policy = Policy.load(path)
-    loaded = policy.load_data(data)
+    workload = make("loans", folder, SIZE)
+    engine, cases = peers.zen_loans(workload.data.parent)
+    policy = Policy.load(workload.policy)
+    loaded = policy.load_data(workload.data)
     ours = [str(decision.answer) for decision in policy.decide(loaded)]
-    assert Counter(ours) == json.loads((folder / "expected.json").read_text())
+    assert Counter(ours) == workload.expected["approved"]
     whole = [(case, answer) for case, answer in zip(cases, ours, strict=True) if len(case) == 16]
     assert all(str(engine.evaluate("loans", case)["result"]["approved"]) == answer for case, answer in whole)
 
@@ -32,11 +82,11 @@ def loans(folder):
         for case in cases:
             engine.evaluate("loans", case, {"trace": trace})
 
-    return policy, loaded, zen
+    return workload, policy, loaded, zen
 
 
 def answers(folder):
-    policy, loaded, zen = loans(folder)
+    _, policy, loaded, zen = loans(folder)
 
     def ours():
         for decision in policy.decide(loaded):
@@ -47,27 +97,19 @@ def answers(folder):
 
 
 def decide(folder):
-    policy, _, zen = loans(folder)
-    logs = (folder / f"{number}.log" for number in count())
-
-    def ours():
-        made = json.loads(
-            run(*PROGRAM, "decide", policy.path, "--data", folder / "data", "--log", next(logs), "--json").out
-        )
-        assert made["answers"] == json.loads((folder / "expected.json").read_text())
-
-    ours()
-    mine, theirs, verifying = medians(ours, lambda: zen(True), lambda: run(*PROGRAM, "verify", folder / "0.log"))
-    print(f"loans, decide: {mine:.2f} s against {theirs:.2f} s with zen's trace, {theirs / mine:.2f} of its rate")
-    print(f"loans, verify: {verifying:.2f} s, {verifying / mine:.2f} of the time of decide")
+    workload, _, _, zen = loans(folder)
+    log = workload.confirmed_log()
+    mine, theirs, checking = medians(partial(workload.decide, out=True), lambda: zen(True), verifying(log))
+    print(f"loans, decide --out: {mine:.2f} s against {theirs:.2f} s with zen's trace, {theirs / mine:.2f} of its rate")
+    print_verify("loans", checking, mine)
 
 
 def control(folder):
     import peers
 
-    path, data = workload("control", folder, SIZE)
+    path, data, _ = make("control", folder, SIZE)
     ours = [*PROGRAM, "ask", path, "Which companies are tainted?", "--data", data, "--json"]
-    grounding = peers.clingo_control(folder)
+    grounding = peers.clingo_control(data.parent)
     naming = "; print(*(f'C{it.symbol.arguments[0]}' for it in c.symbolic_atoms.by_signature('tainted', 1)))"
     found, theirs = run(*ours), run(sys.executable, "-c", grounding)
     assert set(json.loads(found.out)["answer"]) == set(run(sys.executable, "-c", grounding + naming).out.split()[1:])
@@ -175,7 +217,8 @@ def start(_):
 
 
 if __name__ == "__main__":
-    comparisons = {call.__name__: call for call in (control, answers, decide, theories, start)}
+    comparisons = {call.__name__: call for call in (control, expenses, monitoring, answers, decide, theories, start)}
+    older = {"sanctions": sanctions, "gifts": gifts}
     with bench() as scratch:
-        for name in sys.argv[1:] or comparisons:
-            comparisons[name](scratch / name)
+        for name in sys.argv[1:] or comparisons | (older if "BEFORE" in os.environ else {}):
+            (comparisons | older)[name](scratch / name)

@@ -1,4 +1,8 @@
-"""What the speed benchmarks share: interleaved rounds on one core, and the workloads."""
+"""What the speed benchmarks share: interleaved rounds on one core.
+
+ROUNDS sets their number, SCALE multiplies the size of every workload, and BEFORE names an older checkout to compare
+with.
+"""
 
 import os
 import statistics
@@ -14,6 +18,18 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 ROUNDS = int(os.environ.get("ROUNDS", "5"))
 PROGRAM = [sys.executable, "-m", "policy_studio"]
+
+
+def scaled(size):
+    return max(round(size * float(os.environ.get("SCALE", "1"))), 20)
+
+
+def older_program():
+    """The command line of the checkout that BEFORE names, on our interpreter and libraries."""
+    checkout = Path(os.environ.get("BEFORE", "")).resolve()
+    if "BEFORE" not in os.environ or not (checkout / "policy_studio").is_dir():
+        sys.exit("Set BEFORE to the folder of an older checkout, such as one that `git worktree add` makes.")
+    return ["env", f"PYTHONPATH={checkout}", sys.executable, "-P", "-m", "policy_studio"]
 
 
 def _processor_time():
@@ -41,18 +57,14 @@ def bench():
         yield Path(folder)
 
 
-def run(*command, statuses=(0,)):
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as it:
-        out = it.stdout.read()
+def run(*command, statuses=(0,), keep_output=True):
+    stdout = subprocess.PIPE if keep_output else subprocess.DEVNULL
+    with subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=subprocess.DEVNULL, text=True) as it:
+        out = it.stdout.read() if keep_output else ""
         _, status, usage = os.wait4(it.pid, 0)
         it.returncode = os.waitstatus_to_exitcode(status)
     assert it.returncode in statuses, command
     return Finished(out, usage.ru_maxrss / 1024)
-
-
-def workload(name, folder, size, seed=0):
-    run(sys.executable, SHARED / "bench" / "workloads.py", name, folder, size, seed)
-    return folder / f"{name}.policy", folder / "data"
 
 
 def medians(*calls):
