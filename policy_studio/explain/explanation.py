@@ -38,8 +38,9 @@ def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
     steps = tuple(map(account.step, numbers))
     missing, causes = [], []
     if account.kind == "Unknown":
-        causes = _causes(certified, question, len(numbers))
-        reasons, missing = unknown_reasons(certified.context, causes), missing_facts(certified.context, causes)
+        causes = _causes(certified, question, len(numbers), abridged=False)
+        missing = missing_facts(certified.context, causes)
+        reasons = unknown_reasons(certified.context, _causes(certified, question, len(numbers), abridged=True))
     else:
         reasons = account.reasons(_MOST_REASONS)
     premises = tuple(dict.fromkeys(premises_of(certified, steps, certificate["evidence"]["selections"])))
@@ -61,13 +62,15 @@ def explain_reasons(plan: Plan, question: Question, certificate: Json) -> list[s
     certified = Certified.of_certificate(plan, question, certificate)
     account = AnswerExplainer(certified, question, certificate["answer"], certificate["conclusion"]["uses"])
     if account.kind == "Unknown":
-        return unknown_reasons(certified.context, _causes(certified, question, len(certificate["steps"])))
+        return unknown_reasons(
+            certified.context, _causes(certified, question, len(certificate["steps"]), abridged=True)
+        )
     return account.reasons(_MOST_REASONS)
 
 
-def _causes(certified: Certified, question: Question, steps: int) -> list[UnknownCause]:
+def _causes(certified: Certified, question: Question, steps: int, *, abridged: bool) -> list[UnknownCause]:
     final = certified.standing(range(1, steps + 1))
-    return unknown_causes(certified.context, final, final.conflicts.__contains__, question.query)
+    return unknown_causes(certified.context, final, final.conflicts.__contains__, question.query, abridged=abridged)
 
 
 def explain_steps(plan: Plan, question: Question, certificate: Json, count: int) -> tuple[ExplainedStep, ...]:

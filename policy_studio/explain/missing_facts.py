@@ -75,6 +75,8 @@ def unknown_reasons(context: Context, unknowns: Sequence[UnknownCause], voice: V
             reasons.append(
                 f"There may be other {kinds}. Give their whole table, or state “There are no other {kinds}.”"
             )
+        elif unknown.cause == "more members":
+            reasons.append(f"It turns on further {plural(unknown.kind)} too.")
         elif unknown.cause == "doubtful":
             reasons.append(f"{name_text(unknown.name)} shares its id with another row, so it may or may not count.")
         elif unknown.cause == "contested" and unknown.node and isinstance(rule := unknown.node.term, Rule):

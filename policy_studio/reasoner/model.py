@@ -39,7 +39,7 @@ class Model(PartialModel):
         super().__init__(facts, now)
         self.rounds: dict[Stratum, Rounds] = {}
         self._known: dict[Atom, Any] = {}
-        self._source: SelectionSource | None = None
+        self.selection_source: SelectionSource | None = None
         self._selections: dict[tuple[SiteName, str], KeyedSelection] = {}
         self.is_cut_short = False  # A recursive stratum was left half solved after others came to rely on it.
         self.judge = Judge(self, self.known)
@@ -68,14 +68,14 @@ class Model(PartialModel):
 
         The selections bound the work, so there is no limit to it.
         """
-        self.relational, self._source, self.has_keyed_selections = None, source, source is not None
+        self.relational, self.selection_source, self.has_keyed_selections = None, source, source is not None
         self._allowance = math.inf
         self.renew_allowance()
         self.rounds = {stratum: Rounds(self, stratum) for stratum in set(self.plan.strata.values())}
 
     def proving(self) -> AbstractContextManager[None]:
         """Return the setting for a proof. It may cite keyed selections only from a source, never from our joins."""
-        return nullcontext() if self._source else self.selecting_by_inputs()
+        return nullcontext() if self.selection_source else self.selecting_by_inputs()
 
     def _solve(self, stratum: Stratum) -> None:
         """Solve the stratum a set at a time if that can be done, and otherwise an atom at a time."""
@@ -178,8 +178,8 @@ class Model(PartialModel):
 
     def keyed_selection(self, site: Site, key_text: str, bindings: Mapping[str, Any]) -> KeyedSelection | None:
         if (site.name, key_text) not in self._selections:
-            if self._source:
-                members = self._source(site.name, key_text)
+            if self.selection_source:
+                members = self.selection_source(site.name, key_text)
             elif self.relational and self.relational.can_evaluate(site.settled):
                 members = self.relational.members(site, bindings)
             else:

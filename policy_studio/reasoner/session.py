@@ -166,9 +166,9 @@ class Session:
         return answers_in(columns, query, self.model.in_conflict)
 
     @_within_limits
-    def unknown_causes(self, question: Question) -> list[UnknownCause]:
+    def unknown_causes(self, question: Question, *, abridged: bool = False) -> list[UnknownCause]:
         """Return the causes that leave the question undecided, nearest first."""
-        return unknown_causes(self.model, self.model.known, self.model.in_conflict, question.query)
+        return unknown_causes(self.model, self.model.known, self.model.in_conflict, question.query, abridged=abridged)
 
     @_for_proof
     def depth(self, question: Question, answer: Answer) -> int | None:

@@ -157,7 +157,7 @@ class CheckedDecision:
             return self.reason_in(English)
         self.conclusion()
         session = self._prover.session
-        return " ".join(unknown_reasons(session.model, session.unknown_causes(self._question)))
+        return " ".join(unknown_reasons(session.model, session.unknown_causes(self._question, abridged=True)))
 
     def reason_in(self, voice: Voice) -> str:
         """Return the main reason as this voice words it. The answer must not be Unknown."""

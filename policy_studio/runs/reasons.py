@@ -89,7 +89,7 @@ class PartitionReasons:
     def _unknown(self, asked: OutcomeQuestions, name: str, voice: Voice) -> str:
         context, query = self._checked.session.model, asked.query_about([(asked.outcome.variables[0].kind, name)])
         self._model.renew_allowance()
-        causes = unknown_causes(context, self._model.known, self._model.in_conflict, query)
+        causes = unknown_causes(context, self._model.known, self._model.in_conflict, query, abridged=True)
         return " ".join(unknown_reasons(context, causes, voice))
 
     def _shared(self, asked: OutcomeQuestions, kind: str, cohort: Cohort) -> Iterable[str] | None:

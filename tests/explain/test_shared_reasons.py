@@ -22,7 +22,9 @@ def worked(monkeypatch):
     """How many proofs are made, and how many searches for what an Unknown lacks."""
     counts, conclude, search = Counter(), Session.conclude, reasons.unknown_causes
     monkeypatch.setattr(Session, "conclude", lambda *given: counts.update(["proofs"]) or conclude(*given))
-    monkeypatch.setattr(reasons, "unknown_causes", lambda *given: counts.update(["searches"]) or search(*given))
+    monkeypatch.setattr(
+        reasons, "unknown_causes", lambda *given, **how: counts.update(["searches"]) or search(*given, **how)
+    )
     return counts
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Final, Literal, NamedTuple, assert_never
 
 from policy_studio.logic.errors import LimitError
@@ -15,8 +16,19 @@ from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.fixpoint import contests
 from policy_studio.reasoner.fixpoint.contests import Need
 from policy_studio.reasoner.semantics.evaluator import Knowledge
-from policy_studio.reasoner.semantics.trace import Node, Trial, undecided_choices, undecided_nodes
+from policy_studio.reasoner.semantics.trace import (
+    Node,
+    Trial,
+    is_undecided,
+    ranged_by,
+    undecided_choices,
+    undecided_nodes,
+)
 from policy_studio.reasoner.semantics.tracer import Tracer
+
+# Where more of a variable's records than this leave it undecided, an abridged search looks into only the first few.
+MOST_OPEN_MEMBERS: Final = 6
+FIRST_OPEN_MEMBERS: Final = 3
 
 
 class UnknownCause(NamedTuple):
@@ -30,6 +42,7 @@ class UnknownCause(NamedTuple):
         "gap",
         "circle",
         "other records",
+        "more members",
         "doubtful",
         "calculation",
         "too many",
@@ -63,17 +76,17 @@ def subject_atom(root: Node) -> Atom | None:
 
 
 def unknown_causes(
-    context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query
+    context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query, *, abridged: bool = False
 ) -> list[UnknownCause]:
-    """Return the causes that leave the query undecided, nearest first."""
+    """Return the causes that leave the query undecided, nearest first. A reason gives them `abridged`."""
     try:
-        return _causes(context, known, in_conflict, query)
+        return _causes(context, known, in_conflict, query, abridged and not context.plan.book.plain)
     except LimitError:
         return [TOO_MANY]
 
 
 def _causes(
-    context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query
+    context: Context, known: Knowledge, in_conflict: Callable[[Atom], bool], query: Query, abridged: bool
 ) -> list[UnknownCause]:
     """Search breadth first through the undecided atoms that could still matter."""
     tracer = Tracer(context, known)
@@ -84,6 +97,8 @@ def _causes(
     seen: set[tuple[Atom, bool | None]] = set()
 
     def look_into(node: Node) -> None:
+        if abridged:
+            found.update(dict.fromkeys(_abridge(node)))
         for part in undecided_nodes(node):
             found.update(dict.fromkeys(_local_causes(context, part)))
             if part.atom is not None and isinstance(part.term, Statement | Read):
@@ -116,6 +131,22 @@ def _causes(
     if not found and asked and _has_live_rule(tracer, asked):
         found[UnknownCause("circle", asked)] = None
     return list(found)
+
+
+def _abridge(node: Node) -> list[UnknownCause]:
+    """Cut from the trace all but the first of many undecided members, and return a cause for each such cut."""
+    if not is_undecided(node):
+        return []
+    cuts = []
+    if len(variables := ranged_by(node)) == 1:
+        (variable,) = variables
+        names = dict.fromkeys(child.bindings[variable.name] for child in node.children if is_undecided(child))
+        names.pop(UNKNOWN, None)
+        if len(names) > MOST_OPEN_MEMBERS:
+            kept = [*islice(names, FIRST_OPEN_MEMBERS), UNKNOWN]
+            node.children = [child for child in node.children if child.bindings[variable.name] in kept]
+            cuts.append(UnknownCause("more members", kind=variable.kind))
+    return cuts + [cut for child in node.children for cut in _abridge(child)]
 
 
 def _contesting_trials(tracer: Tracer, in_conflict: Callable[[Atom], bool], atom: Atom) -> list[Trial]:

@@ -18,7 +18,7 @@ Key = TypeVar("Key", bound=Hashable)
 Scope: TypeAlias = Mapping[Variable, int]
 
 SUBJECT: Final = 0
-_MOST_TESTS: Final = 400
+MOST_TESTS: Final = 400
 
 
 class Unshared(Exception):
@@ -54,7 +54,7 @@ class Cohort:
 
     def agree(self, test: Callable[[], Iterable[Key]]) -> Key:
         """Return the first row's result, and split off the rows that have another. The test gives one for each row."""
-        if self._tests == _MOST_TESTS:  # Few rows could come out alike in so many.
+        if self._tests == MOST_TESTS:  # Few rows could come out alike in so many.
             raise Unshared
         if self._tests == len(self._results):
             results = test()

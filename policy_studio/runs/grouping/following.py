@@ -26,7 +26,7 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import UNKNOWN, Type
 from policy_studio.reasoner.semantics.priorities import agree
 from policy_studio.reasoner.semantics.truth import FAILS
-from policy_studio.runs.grouping.cohort import Cohort, Scope, Unshared
+from policy_studio.runs.grouping.cohort import MOST_TESTS, Cohort, Scope, Unshared
 from policy_studio.runs.grouping.rule_shapes import RuleShapes
 from policy_studio.runs.grouping.term_columns import TermColumns
 
@@ -146,9 +146,12 @@ class Follower:
                 found.append(Instance(rule, self.unified(rule, atoms) or {}, truth))
         for rule in self.shapes.particular[atoms.key]:
             if (scope := self.unified(rule, atoms)) is not None:
-                choices = self.tried(rule.existentials, rule.condition, scope)
-                found += [Instance(rule, chosen, truth) for chosen, truth in choices if truth != FAILS]
+                found += [Instance(rule, *choice) for choice in self.try_rule(rule, scope) if choice[1] != FAILS]
         return sorted(found, key=lambda instance: order_of(instance.rule))
+
+    def try_rule(self, rule: Rule, scope: Scope) -> Iterator[tuple[Scope, int]]:
+        """Return each choice of the rule's existential variables that matters, with its condition's truth."""
+        return self.tried(rule.existentials, rule.condition, scope)
 
     def outcomes(self, instances: Sequence[Instance], atoms: Atoms) -> list[Any]:
         """Return the first row's outcome for each instance. In each row the same ones are equal, or equal a fact."""
@@ -189,7 +192,7 @@ class Follower:
         if not variables:
             yield scope
             return
-        members = self.terms.members(self.cohort, variables[0], condition, scope)
+        members = [names[:MOST_TESTS] for names in self.terms.members(self.cohort, variables[0], condition, scope)]
         for chosen in self.among(variables[0], members, scope):
             yield from self.choices(variables[1:], condition, chosen)
 

@@ -22,7 +22,7 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, VALUE, swapped
-from policy_studio.runs.grouping.cohort import Cohort, Scope, Unshared
+from policy_studio.runs.grouping.cohort import MOST_TESTS, Cohort, Scope, Unshared
 from policy_studio.runs.grouping.depths import DepthFollower, parts_needed
 from policy_studio.runs.grouping.following import Atoms, Instance, Shown, order_of
 from policy_studio.runs.grouping.rule_shapes import RuleShapes
@@ -121,10 +121,13 @@ class GroundsFollower(DepthFollower):
 
     def _total(self, total: Aggregate, scope: Scope, atoms: Atoms) -> None:
         """Follow the members that the reason lists. Outside a loop each has a line, and the rest are only counted."""
-        members = self.cohort.carry(self.terms.members(self.cohort, total.member, total.condition, scope))
-        if atoms.key not in self.shapes.in_loops and self.have_more(members, _LONGEST_LIST):
-            self.member_counts = self.cohort.carry(list(map(len, members)))
-            members = [names[:MOST_LINES] for names in members]
+        cohort, is_in_loop = self.cohort, atoms.key in self.shapes.in_loops
+        members, counts, most = cohort.carry([]), cohort.carry([]), MOST_TESTS if is_in_loop else _LONGEST_LIST + 1
+        for names in self.terms.members(cohort, total.member, total.condition, scope):
+            members.append(names[:most])
+            counts.append(len(names))
+        if not is_in_loop and self.have_more(members, _LONGEST_LIST):
+            self.member_counts, members = counts, [names[:MOST_LINES] for names in members]
         for chosen in self.among(total.member, members, scope):
             truth = self.truth_of_choice([total.member], total.condition, chosen)
             if truth != FAILS and not isinstance(total.amount, Variable | Constant):

@@ -6,8 +6,9 @@ import math
 from collections import defaultdict
 
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Read, Term, Variable, predicates_in
+from policy_studio.logic.terms import Condition, Read, Term, Variable, predicates_in
 from policy_studio.reasoner.relational.deontic import is_only_deontic
+from policy_studio.reasoner.sites import quantified
 from policy_studio.reasoner.stratification import Plan
 
 
@@ -17,6 +18,7 @@ class RuleShapes:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._own_values: dict[str, Read] = {}
+        self._quantified: dict[Rule, Condition] = {}
         self.general: dict[str, list[Rule]] = defaultdict(list)  # These have exactly one instance for every atom.
         self.particular: dict[str, list[Rule]] = defaultdict(list)
         for key, rules in plan.rules.items():
@@ -40,6 +42,12 @@ class RuleShapes:
             kinds = enumerate(self._plan.predicates[key].argument_kinds)
             self._own_values[key] = Read(key, tuple([Variable(f"{kind} {number}", kind) for number, kind in kinds]))
         return self._own_values[key]
+
+    def quantified(self, rule: Rule) -> Condition:
+        """Return the condition that the rule's holds for some choice of records. It is always the same object."""
+        if rule not in self._quantified:
+            self._quantified[rule] = quantified(rule.existentials, rule.condition)
+        return self._quantified[rule]
 
     def greatest_depth(self, term: Term) -> float:
         """Return a depth that no proof of what the term reads can exceed."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, compress, islice, repeat
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice, repeat
 from typing import Any, Final, TypeAlias
 
 from policy_studio.language.printer import ratio_text, value_text
@@ -34,6 +35,9 @@ from policy_studio.runs.grouping.cohort import SUBJECT, Cohort, Scope
 IS_UNKNOWN: Final = 1
 IS_BOUNDED: Final = 2
 MAY_BE_NONE: Final = 4
+
+_BATCH_ROWS: Final = 500
+_MOST_SELECTIONS_KEPT: Final = 256
 
 LiveRules: TypeAlias = tuple[tuple[int, int], ...]  # It has the number and the truth of each rule that does not fail.
 
@@ -97,10 +101,20 @@ class TermColumns:
         live = {code: tuple([(rule.number, truth) for rule, truth in own.items()]) for code, own in cases.live.items()}
         return map(live.__getitem__, cases.codes)
 
-    def members(self, cohort: Cohort, variable: Variable, condition: Condition, scope: Scope) -> list[Sequence[str]]:
-        """Return the members of the variable's selection for each row, or the one witness among them."""
-        site, frame = self.keyed.site_of(variable, condition), self._frame(cohort, scope)
+    def members(
+        self, cohort: Cohort, variable: Variable, condition: Condition, scope: Scope
+    ) -> Iterator[Sequence[str]]:
+        """Return the members of the variable's selection for each row, or the one witness among them.
+
+        Together they may be far more than the records, so each row's are fetched only when it is reached.
+        """
+        site, source, frame = (
+            self.keyed.site_of(variable, condition),
+            self.keyed.selection_source,
+            self._frame(cohort, scope),
+        )
         assert site is not None
+        assert source is not None
         keys = [
             mapped(lambda truth: truth == HOLDS if truth else UNKNOWN, [self._evaluator.truths(term, frame)])
             if isinstance(term, Condition)
@@ -109,37 +123,48 @@ class TermColumns:
         ]
         examples, groups = distinct_rows(keys, frame.size)
         columns = [by_row(taken(key, examples), len(examples)) for key in keys]
-        found = []
-        for key in zip(*columns, strict=True) if columns else [()]:
-            selection = self.keyed.keyed_selection(site, key_text(key), {})
-            assert selection is not None
-            assert not selection.is_lost, "The set checker asks whatever a proof can evaluate."
-            found.append(selection.members)
-        return picked(found, groups)
+        texts = list(map(key_text, zip(*columns, strict=True) if columns else [()]))
+
+        @lru_cache(_MOST_SELECTIONS_KEPT)
+        def selected(group: int) -> Sequence[str]:
+            members = source(site.name, texts[group])
+            assert members is not None, "The set checker asks whatever a proof can evaluate."
+            return members
+
+        return map(selected, groups)
 
     def open_members(
         self,
         cohort: Cohort,
-        members: Sequence[Sequence[str]],
         variable: Variable,
         condition: Condition,
         amount: Expression | None,
         scope: Scope,
-    ) -> list[Sequence[str]]:
-        """Return those of each row's members that are undecided or doubtful, or that count with an unknown amount."""
-        owners = list(chain.from_iterable(map(repeat, range(len(members)), map(len, members))))
-        names, table = list(chain.from_iterable(members)), self._evaluator.table_frame(variable)
-        rows = list(map(self.model.facts.names[variable.kind].__getitem__, names))
-        pairs = self._frame(cohort, scope).paired(owners, table, rows)
-        states = _states(self._evaluator.values(amount, pairs), pairs.size) if amount else bytes(pairs.size)
-        is_open = (
-            not truth or (truth == HOLDS and (state & IS_UNKNOWN or self.model.facts.is_doubtful(variable.kind, name)))
-            for name, truth, state in zip(names, self._evaluator.truths(condition, pairs), states, strict=True)
-        )
-        found: list[list[str]] = [[] for _ in members]
-        for owner, name in compress(zip(owners, names, strict=True), is_open):
-            found[owner].append(name)
-        return list(found)
+        most: int,
+    ) -> list[list[str]]:
+        """Return each row's members that are undecided, or that count with an unknown amount, up to so many."""
+        frame, table = self._frame(cohort, scope), self._evaluator.table_frame(variable)
+        facts, members = self.model.facts, enumerate(self.members(cohort, variable, condition, scope))
+        found: list[list[str]] = [[] for _ in cohort.rows]
+        while unfinished := list(islice(members, _BATCH_ROWS)):
+            start, stop = 0, 2 * most
+            while unfinished:
+                owners = [owner for owner, names in unfinished for _ in range(min(stop, len(names)) - start)]
+                tried = [name for _, names in unfinished for name in names[start:stop]]
+                pairs = frame.paired(owners, table, list(map(facts.names[variable.kind].__getitem__, tried)))
+                states = _states(self._evaluator.values(amount, pairs), pairs.size) if amount else bytes(pairs.size)
+                for owner, name, truth, state in zip(
+                    owners, tried, self._evaluator.truths(condition, pairs), states, strict=True
+                ):
+                    if not truth or (
+                        truth == HOLDS and (state & IS_UNKNOWN or (variable.kind, name) in facts.doubtful)
+                    ):
+                        found[owner].append(name)
+                unfinished = [
+                    (owner, names) for owner, names in unfinished if len(names) > stop and len(found[owner]) < most
+                ]
+                start, stop = stop, stop + min(2 * stop, _BATCH_ROWS)
+        return [names[:most] for names in found]
 
     def _frame(self, cohort: Cohort, scope: Scope, size: int | None = None) -> Frame:
         """Return the frame in which each variable stands for its column, or for so many of its first rows."""

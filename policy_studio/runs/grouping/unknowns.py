@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Final, assert_never
+from collections.abc import Iterator, Sequence
+from typing import assert_never
 
+from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     ALWAYS,
     Aggregate,
@@ -21,15 +22,12 @@ from policy_studio.logic.terms import (
     Term,
     Variable,
 )
+from policy_studio.reasoner.proof.missing_facts import FIRST_OPEN_MEMBERS, MOST_OPEN_MEMBERS
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, UNDECIDED
 from policy_studio.runs.grouping.cohort import Cohort, Scope, Unshared
 from policy_studio.runs.grouping.following import Atoms, Follower
 from policy_studio.runs.grouping.rule_shapes import RuleShapes
 from policy_studio.runs.grouping.term_columns import IS_BOUNDED, IS_UNKNOWN, TermColumns, state_of
-
-# A row whose total has more members than this, or more that are undecided, is like few others.
-_MOST_MEMBERS: Final = 1_000
-_MOST_OPEN_MEMBERS: Final = 8
 
 
 class UnknownFollower(Follower):
@@ -38,6 +36,8 @@ class UnknownFollower(Follower):
     def __init__(self, cohort: Cohort, terms: TermColumns, shapes: RuleShapes) -> None:
         super().__init__(cohort, terms, shapes)
         self._seen: set[Atoms] = set()
+        self._is_abridged = False  # Some undecided members were passed over.
+        self._has_challengers = False  # Several rules could contest an atom.
 
     def follow(self, term: Term, scope: Scope) -> None:
         """Follow a term that is undecided in every row."""
@@ -79,18 +79,32 @@ class UnknownFollower(Follower):
 
     def _members(self, variable: Variable, condition: Condition, amount: Expression | None, scope: Scope) -> None:
         """Follow the members that are undecided, or whose amount is unknown. The others leave no trace."""
-        cohort = self.cohort
-        members = cohort.carry(self.terms.members(cohort, variable, condition, scope))
-        if self.have_more(members, _MOST_MEMBERS):
-            raise Unshared
-        members = cohort.carry(self.terms.open_members(cohort, members, variable, condition, amount, scope))
-        if self.have_more(members, _MOST_OPEN_MEMBERS):
-            raise Unshared
-        for chosen in self.among(variable, members, scope):
-            if (truth := self.truth_of_choice([variable], condition, chosen)) == UNDECIDED:
+        for chosen, truth in self._open_choices(variable, condition, amount, scope):
+            if truth == UNDECIDED:
                 self._choice(condition, chosen)
             if amount is not None and truth != FAILS:
                 self._follow_unknown([amount], chosen)
+
+    def _open_choices(
+        self, variable: Variable, condition: Condition, amount: Expression | None, scope: Scope
+    ) -> Iterator[tuple[Scope, int]]:
+        """Yield the choices that an abridged search looks into, each with the condition's truth."""
+        members = self.terms.open_members(self.cohort, variable, condition, amount, scope, MOST_OPEN_MEMBERS + 1)
+        if self.have_more(self.cohort.carry(members), MOST_OPEN_MEMBERS):
+            members, self._is_abridged = [names[:FIRST_OPEN_MEMBERS] for names in members], True
+            self._require_every_contest_seen()
+        for chosen in self.among(variable, members, scope):
+            yield chosen, self.truth_of_choice([variable], condition, chosen)
+
+    def _require_every_contest_seen(self) -> None:
+        """Raise Unshared where a member that was passed over could decide which of several rules contest an atom."""
+        if self._is_abridged and self._has_challengers:
+            raise Unshared
+
+    def try_rule(self, rule: Rule, scope: Scope) -> Iterator[tuple[Scope, int]]:
+        if len(rule.existentials) == 1 and self.truth(self.shapes.quantified(rule), scope) == UNDECIDED:
+            return self._open_choices(rule.existentials[0], rule.condition, None, scope)
+        return super().try_rule(rule, scope)
 
     def _choice(self, condition: Condition, scope: Scope) -> None:
         """Follow an undecided choice of records. Its condition may hold, if it is of the anonymous individual."""
@@ -111,12 +125,17 @@ class UnknownFollower(Follower):
         )
         if atoms.key not in self.plan.rules:
             return
-        cohort.note(self.terms.keyed.can_be_contested(atoms.key))
+        can_be_contested = cohort.note(self.terms.keyed.can_be_contested(atoms.key))
         instances = self.instances(atoms)
         outcomes = self.outcomes(instances, atoms)
         holding = [state_of(it) for it, instance in zip(outcomes, instances, strict=True) if instance.truth == HOLDS]
         if len(holding) > 1 and any(state & IS_BOUNDED for state in holding):
             raise Unshared  # What the rules come to then depends on the bounds themselves.
+        if can_be_contested and (holding or self.stated(atoms)):
+            undecided = {instance.rule for instance in instances if instance.truth == UNDECIDED}
+            is_valued = self.plan.predicates[atoms.key].type is not None
+            self._has_challengers |= len(undecided) > 1 or (is_valued and any(rule.existentials for rule in undecided))
+            self._require_every_contest_seen()
         if self.plan.predicates[atoms.key].type:
             self.state(*self.own_value(atoms))
         for (rule, scope, truth), outcome in zip(instances, outcomes, strict=True):
