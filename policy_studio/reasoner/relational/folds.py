@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import math
 import operator
+from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from fractions import Fraction
-from itertools import accumulate, compress, count
+from functools import cache
+from itertools import accumulate, compress, count, starmap
 from typing import Any, Final
 
 from policy_studio.logic import limits
 from policy_studio.logic.operators import AggregateOperator
 from policy_studio.logic.terms import Aggregate
-from policy_studio.logic.values import Known, simplest, within
+from policy_studio.logic.values import Known, Unknown, simplest, within
 from policy_studio.reasoner.relational.frames import Frame, FrameEvaluator
 from policy_studio.reasoner.relational.keys import BLANK, BOUNDED, EXACT, Scaled, exactness, scaled
 from policy_studio.reasoner.relational.matching import Segments, pairs_in
 from policy_studio.reasoner.relational.selecting import Selector, marks_of
 from policy_studio.reasoner.relational.vectors import Ratios, Vector, at, by_row, compacted, longest, picked, taken
 from policy_studio.reasoner.semantics.aggregates import Member, aggregate_of
+from policy_studio.reasoner.semantics.arithmetic import calculate
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, UNDECIDED
 
 _IS_EXACT: Final = bytes(code == EXACT for code in range(256))
@@ -30,7 +33,7 @@ _IS_UNKNOWN: Final = bytes(code in (BLANK, BOUNDED) for code in range(256))
 
 def aggregated(evaluator: FrameEvaluator, selector: Selector, term: Aggregate, frame: Frame) -> Vector:
     """Return what is known of the aggregate for each row."""
-    fold = _Extremes(term.operator, frame.size) if term.operator in ("highest", "lowest") else _Sums(term, frame.size)
+    fold = (_Extremes if term.operator in ("highest", "lowest") else _Sums)(term.operator, frame.size)
     table = evaluator.table_frame(term.member)
     amount_is_the_members = evaluator.free_names(term.amount) <= table.variables
     for segments in selector.candidates(term.member, term.condition, frame):
@@ -62,10 +65,11 @@ def _filled(segments: Segments) -> Iterator[tuple[int, int, int]]:
     return compress(zip(*segments[:3], strict=True), map(operator.lt, segments.starts, segments.stops))
 
 
-class _Fold:
+class _Fold(ABC):
     """Exact amounts are folded a segment at a time. The other members are left to the ordinary aggregate."""
 
-    def __init__(self) -> None:
+    def __init__(self, operator: AggregateOperator) -> None:
+        self._operator = operator
         self.others: dict[int, list[Member]] = defaultdict(list)
 
     def add(self, segments: Segments, amounts: Vector) -> None:
@@ -73,26 +77,41 @@ class _Fold:
         assert segments.truth is not None
         codes = exactness(amounts, len(segments.order))
         if unknown := list(compress(count(), codes.translate(_IS_UNKNOWN))):
-            members = [Member(segments.truth, at(amounts, position), is_anonymous=False) for position in unknown]
-            for owner, start, stop in _filled(segments):
-                if own := members[bisect_left(unknown, start) : bisect_left(unknown, stop)]:
-                    self.others[owner] += own
+            self._add_unknown(segments, unknown, [at(amounts, position) for position in unknown])
         if any(codes):
             segments = _among(segments, codes.translate(_IS_EXACT))
             amounts = taken(amounts, segments.order)
         if segments.order:
             self.add_exact(segments, amounts)
 
+    def _add_unknown(self, segments: Segments, positions: list[int], amounts: list[Unknown]) -> None:
+        """Take in the members at these positions. Those of a segment whose amounts are alike go in as one."""
+        truth = segments.truth
+        assert truth is not None
+        distinct = list(dict.fromkeys(amounts))
+        numbers = picked(dict(zip(distinct, count())), amounts)
+
+        @cache
+        def member(number: int, times: int) -> Member:
+            is_sum = self._operator in ("total", "number")
+            amount = calculate("times", (distinct[number], times)) if is_sum else distinct[number]
+            return Member(truth, amount, is_anonymous=False)
+
+        for owner, start, stop in _filled(segments):
+            if own := numbers[bisect_left(positions, start) : bisect_left(positions, stop)]:
+                self.others[owner] += starmap(member, Counter(own).items())
+
+    @abstractmethod
     def add_exact(self, segments: Segments, amounts: Vector) -> None:
-        raise NotImplementedError
+        """Take in members whose amounts are all exact."""
 
 
 class _Sums(_Fold):
     """A total, a number or an average."""
 
-    def __init__(self, term: Aggregate, size: int) -> None:
-        super().__init__()
-        self._operator, self._scale = term.operator, 1
+    def __init__(self, operator: AggregateOperator, size: int) -> None:
+        super().__init__(operator)
+        self._scale = 1
         self._sure: list[Any] = [0] * size  # These three are multiples of 1/scale.
         self._least: list[Any] = [0] * size  # This is the least that the undecided members could add.
         self._most: list[Any] = [0] * size
@@ -156,8 +175,8 @@ class _Extremes(_Fold):
     """A highest or a lowest amount. Of a segment, only its own highest and lowest can matter."""
 
     def __init__(self, operator: AggregateOperator, size: int) -> None:
-        super().__init__()
-        self._operator, self._size = operator, size
+        super().__init__(operator)
+        self._size = size
 
     def add_exact(self, segments: Segments, amounts: Vector) -> None:
         assert segments.truth is not None

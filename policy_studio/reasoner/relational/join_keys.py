@@ -33,6 +33,7 @@ class JoinKeys:
     ranges: dict[str, list[Lookup]] = field(default_factory=dict)  # Those on one inner term go together.
     excluded: Expression | None = None  # The member must not be this record.
     is_rearranged: bool = False  # Some lookup was solved for its inner term, and is equivalent only on exact values.
+    has_shift: bool = False  # Solving one brought in a shift, which may be unknown where its operands are not.
     has_others: bool = False  # Some conjunct can only be tested pair by pair.
 
 
@@ -55,6 +56,7 @@ def join_keys(parts: Iterable[Condition], inner_names: frozenset[str]) -> JoinKe
         elif lookups := solver.lookups(part):
             assert isinstance(part, Comparison)
             keys.is_rearranged |= lookups[0].inner not in part.arguments
+            keys.has_shift |= lookups[0].inner not in part.arguments and _is_shift(lookups[0].outer)
             for lookup in lookups:
                 same_sort = (
                     keys.equalities if lookup.operator == "=" else keys.ranges.setdefault(repr(lookup.inner), [])
@@ -65,6 +67,10 @@ def join_keys(parts: Iterable[Condition], inner_names: frozenset[str]) -> JoinKe
         else:
             keys.has_others = True
     return keys
+
+
+def _is_shift(expression: Expression) -> bool:
+    return isinstance(expression, Operation) and expression.operator in ("after", "before")
 
 
 def _halves(part: Condition) -> list[Condition]:

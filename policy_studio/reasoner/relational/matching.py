@@ -16,10 +16,11 @@ from itertools import accumulate, chain, compress, count, repeat
 from typing import Any, Final, NamedTuple
 
 from policy_studio.logic.terms import Condition
+from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.relational.frames import Frame, FrameEvaluator
 from policy_studio.reasoner.relational.join_keys import JoinKeys, Lookup
 from policy_studio.reasoner.relational.keys import BLANK, BOUNDED, EXACT, NONE, comparable, exactness
-from policy_studio.reasoner.relational.vectors import by_row, conjunction, grouped, picked
+from policy_studio.reasoner.relational.vectors import Vector, at, by_row, conjunction, grouped, picked
 from policy_studio.reasoner.semantics.truth import HOLDS, UNDECIDED
 
 # No more pairs than about this are held at once.
@@ -40,6 +41,7 @@ class Segments(NamedTuple):
     stops: Sequence[int]
     order: Sequence[int]
     truth: int | None  # This is the condition's truth for every pair, or None if each must be evaluated.
+    can_hold: bool = True  # Otherwise it is undecided at best.
 
     @property
     def pair_count(self) -> int:
@@ -48,7 +50,7 @@ class Segments(NamedTuple):
     def where(self, marks: Sequence[Any]) -> Segments:
         """Return the segments whose marks are true."""
         owners, starts, stops = (list(compress(column, marks)) for column in self[:3])
-        return Segments(owners, starts, stops, self.order, self.truth)
+        return self._replace(owners=owners, starts=starts, stops=stops)
 
 
 class Pairs(NamedTuple):
@@ -147,6 +149,7 @@ class _Members:
         self._evaluator, self._keys, self._ranges, self._inner = evaluator, keys, ranges, inner
         self._is_exhaustive = not keys.has_others and len(keys.ranges) < 2
         vectors = [evaluator.values(lookup.inner, inner) for lookup in (*keys.equalities, *ranges[:1])]
+        self._ranged = vectors[-1] if ranges else ()
         self._columns = [comparable(vector, inner.size) for vector in vectors]
         tests = bytearray(self._tested(keys.member_tests, inner))
         for kind, name in evaluator.model.facts.doubtful:
@@ -173,28 +176,66 @@ class _Members:
         found = []
         for pattern, owners in _classes(codes):
             for member_pattern, rows in self._classes:
-                usable = tuple(at for at in range(equal_count) if pattern[at] == member_pattern[at] == EXACT)
+                usable = tuple(key for key in range(equal_count) if pattern[key] == member_pattern[key] == EXACT)
                 is_sorted = bool(self._ranges) and member_pattern[equal_count] == EXACT
                 index = self._index(member_pattern, rows, usable, is_sorted=is_sorted)
-                starts, stops = index.segments([wanted[at] for at in usable], owners)
-                for at, lookup in enumerate(self._ranges, equal_count):
-                    if is_sorted and pattern[at] == EXACT:
-                        starts, stops = _narrowed(index.values, lookup, picked(wanted[at], owners), starts, stops)
-                segments = Segments(owners, starts, stops, index.order, self._truth({*pattern, *member_pattern}))
-                found += self._without(segments, index, picked(excluded, owners)) if excluded else [segments]
+                starts, stops = index.segments([wanted[key] for key in usable], owners)
+                for key, lookup in enumerate(self._ranges, equal_count):
+                    if is_sorted and pattern[key] == EXACT:
+                        starts, stops = _narrowed(index.values, lookup, picked(wanted[key], owners), starts, stops)
+                parts = [Segments(owners, starts, stops, index.order, *self._truth({*pattern, *member_pattern}))]
+                in_range = pattern[equal_count : len(vectors)]
+                if self._ranges and BOUNDED in (*in_range, member_pattern[equal_count]):
+                    inside, outside = self._by_bounds(parts[0], index, vectors[equal_count:], in_range, member_pattern)
+                    others = {*pattern[:equal_count], *pattern[len(vectors) :], *member_pattern[:equal_count], BLANK}
+                    truth, can_hold = self._truth(others)
+                    parts = [*outside, inside._replace(truth=truth, can_hold=can_hold)]
+                for part in parts:
+                    found += self._without(part, index, picked(excluded, part.owners)) if excluded else [part]
         return [segments for segments in found if segments.pair_count]
+
+    def _by_bounds(
+        self, segments: Segments, index: _Index, outer: Sequence[Vector], codes: Sequence[int], pattern: Sequence[int]
+    ) -> tuple[Segments, list[Segments]]:
+        """Return the matches whose range is undecided, as one side lies well within the other's bounds, and the rest.
+
+        A blank amount that is declared to be at least $0 would otherwise be tried against its whole group.
+        """
+        scale, owners = self._columns[-1].scale, segments.owners
+        member_code = pattern[len(self._keys.equalities)]
+        if member_code == EXACT:
+            bounded = [vector for vector, code in zip(outer, codes, strict=True) if code == BOUNDED]
+            starts, stops = [], []
+            for owner, start, stop in zip(owners, segments.starts, segments.stops, strict=True):
+                low, high = _common_bounds([at(vector, owner) for vector in bounded], scale)
+                starts.append(start if low is None else bisect_right(index.values, low, start, stop))
+                stops.append(stop if high is None else bisect_left(index.values, high, starts[-1], stop))
+            outside = [segments._replace(stops=starts), segments._replace(starts=stops)]
+            return segments._replace(starts=starts, stops=stops), outside
+        low = high = None
+        if member_code == BOUNDED:
+            low, high = _common_bounds([at(self._ranged, row) for row in index.order], 1)
+
+        def is_inside(known: Any) -> bool:
+            if isinstance(known, Unknown):
+                return member_code == BLANK or not (known.low or known.high)
+            return (low is None or low < known) and (high is None or known < high)
+
+        marks = [all(is_inside(at(vector, owner)) for vector in outer) for owner in owners]
+        return segments.where(marks), [segments.where(list(map(operator.not_, marks)))]
 
     def _index(self, pattern: object, rows: Sequence[int], usable: tuple[int, ...], *, is_sorted: bool) -> _Index:
         if (pattern, usable) not in self._indexes:
-            keys = [self._columns[at].counts for at in usable]
+            keys = [self._columns[key].counts for key in usable]
             self._indexes[pattern, usable] = _Index(rows, keys, self._columns[-1].counts if is_sorted else None)
         return self._indexes[pattern, usable]
 
-    def _truth(self, codes: set[int]) -> int | None:
-        """Return the truth of the conjuncts for the matches between two classes, which have these codes among them."""
+    def _truth(self, codes: set[int]) -> tuple[int | None, bool]:
+        """Return `truth` and `can_hold` for the matches between two classes, which have these codes among them."""
         if not self._is_exhaustive or BOUNDED in codes or (BLANK in codes and self._keys.is_rearranged):
-            return None
-        return UNDECIDED if BLANK in codes else HOLDS
+            # Rearranging may make an unknown of what was exact, such as a date shifted by half a day.
+            return None, BLANK not in codes or self._keys.has_shift
+        return (UNDECIDED, False) if BLANK in codes else (HOLDS, True)
 
     def _without(self, segments: Segments, index: _Index, names: Sequence[Any]) -> list[Segments]:
         """Return the segments before and after the record that each row excludes."""
@@ -205,6 +246,13 @@ class _Members:
         cuts = [position if start <= position < stop else stop for position, start, stop in ends]
         resumes = [min(cut + 1, stop) for cut, stop in zip(cuts, segments.stops, strict=True)]
         return [segments._replace(stops=cuts), segments._replace(starts=resumes)]
+
+
+def _common_bounds(unknowns: Sequence[Unknown], scale: int) -> tuple[Any, Any]:
+    """Return the highest of the lower bounds and the lowest of the upper, each times the scale, or None for none."""
+    low = max((it.low[0] for it in unknowns if it.low), default=None)
+    high = min((it.high[0] for it in unknowns if it.high), default=None)
+    return tuple(end * scale if end and scale > 1 else end for end in (low, high))  # type: ignore[return-value]
 
 
 def _narrowed(

@@ -136,16 +136,15 @@ class Selector:
             if segments.truth is not None:
                 note(segments.owners, list(map(int.__lt__, segments.starts, segments.stops)), segments.truth)
                 continue
-            width = _FIRST_TRIED
-            while segments.owners:  # A row drops out once it has a witness, which most rows with many candidates do.
+            # A row drops out once it has the best truth that it could get, as most rows with many candidates soon do.
+            width, final = _FIRST_TRIED, (HOLDS,) if segments.can_hold else (HOLDS, UNDECIDED)
+            while (segments := _still_open(segments, truths, final)).owners:
                 cuts = [min(start + width, stop) for start, stop in zip(segments.starts, segments.stops, strict=True)]
                 for pairs in pairs_in(self._evaluator, segments._replace(stops=cuts)):
                     _, found = self.tested(variable, condition, frame, pairs)
                     for truth in (UNDECIDED, HOLDS):
                         note(pairs.owners, marks_of(found, truth), truth)
-                rest = zip(segments.owners, cuts, segments.stops, strict=True)
-                still_open = [cut < stop and truths[owner] != HOLDS for owner, cut, stop in rest]
-                segments, width = segments._replace(starts=cuts).where(still_open), width * _FIRST_TRIED
+                segments, width = segments._replace(starts=cuts), width * _FIRST_TRIED
         return bytes(truths)
 
     def members(self, variable: Variable, condition: Condition, frame: Frame) -> tuple[list[int], list[int]]:
@@ -170,6 +169,12 @@ class Selector:
         if anonymous := self.anonymous(variable, frame):
             found.append(Choices(range(frame.size), anonymous, bytes([UNDECIDED]) * frame.size, is_anonymous=True))
         return [choices for choices in found if choices.owners]
+
+
+def _still_open(segments: Segments, truths: bytearray, final: tuple[int, ...]) -> Segments:
+    """Return the segments that are not empty, and whose rows do not yet have a final truth."""
+    ends = zip(segments.owners, segments.starts, segments.stops, strict=True)
+    return segments.where([start < stop and truths[owner] not in final for owner, start, stop in ends])
 
 
 def marks_of(truths: bytes, wanted: int) -> bytes:
