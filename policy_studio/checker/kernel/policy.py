@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -38,6 +38,7 @@ class Policy:
             reads[rule.predicate] |= predicates_read(rule.condition)
             if not isinstance(rule.outcome, bool):
                 reads[rule.predicate] |= predicates_read(rule.outcome)
+        self._reads = reads
         self._strata = _strata(reads)
         values = {predicate for predicate in reads if not predicate.is_statement}
         value_strata = _strata({predicate: reads[predicate] & values for predicate in values})
@@ -48,6 +49,10 @@ class Policy:
 
     def rules_about(self, predicate: Predicate) -> Sequence[Rule]:
         return self._rules.get(predicate, ())
+
+    def reads(self, predicate: Predicate) -> Collection[Predicate]:
+        """Return the predicates that the rules about this one read."""
+        return self._reads.get(predicate, ())
 
     def stratum_of(self, predicate: Predicate) -> Stratum:
         if predicate not in self._strata:  # A question or the data brought it, so no rule speaks of it.
@@ -68,6 +73,10 @@ class Policy:
 
     def rules_above(self, rule: Rule) -> list[Rule]:
         return [other for other in self._rules[rule.predicate] if self._superiority.is_above(other, rule)]
+
+    def positions_above(self, rule: Rule) -> int:
+        """Return the rules above this one as an integer, with a bit for the position of each in `rules_about`."""
+        return self._superiority.above[rule]
 
     def is_rivalled(self, rule: Rule, stated: Sequence[Outcome] = ()) -> bool:
         """Return True if another rule, or one of the stated facts, might contradict the rule where it applies."""
@@ -91,33 +100,49 @@ class Policy:
 
 
 class _Superiority:
-    """The transitive closure of `_is_directly_above`, among the rules about each predicate.
+    """The transitive closure of `_directly_above`, among the rules about each predicate.
 
     A table can have thousands of rows, each a rule. So a set of rules is held as an integer, with a bit for each.
     """
 
     def __init__(self, groups: Sequence[Sequence[Rule]]) -> None:
         self._bit = {rule: 1 << position for rules in groups for position, rule in enumerate(rules)}
-        self._above: dict[Rule, int] = {}
+        self.above: dict[Rule, int] = {}
         for rules in groups:
+            direct = self._directly_above(rules)
             for rule in rules:
-                self._above[rule] = sum(self._bit[other] for other in rules if _is_directly_above(other, rule))
-            for middle in rules:  # This is Warshall's algorithm.
-                for rule in rules:
-                    if self.is_above(middle, rule):
-                        self._above[rule] |= self._above[middle]
+                self.above[rule] = self._reached_from(rule, rules, direct)
 
     def is_above(self, higher: Rule, lower: Rule) -> bool:
-        return bool(self._above[lower] & self._bit[higher])
+        return bool(self.above[lower] & self._bit[higher])
 
+    def _directly_above(self, rules: Sequence[Rule]) -> dict[Rule, int]:
+        """Return each rule's exceptions, the earlier rows of its first-match table, and what a default yields to."""
+        exceptions: dict[int, int] = defaultdict(int)  # The key is a rule's number.
+        of_sentence: dict[int, int] = defaultdict(int)
+        for rule in rules:
+            of_sentence[rule.sentence] |= self._bit[rule]
+            for number in rule.despite:
+                exceptions[number] |= self._bit[rule]
+        plain = sum(self._bit[rule] for rule in rules if rule.mode == "plain")
+        direct, earlier = {}, 0
+        for rule in sorted(rules, key=lambda rule: rule.number):
+            direct[rule] = exceptions[rule.number]
+            if rule.below_earlier_rows:
+                direct[rule] |= earlier & of_sentence[rule.sentence]
+            if rule.mode == "otherwise":
+                direct[rule] |= (earlier | plain) & ~of_sentence[rule.sentence]
+            earlier |= self._bit[rule]
+        return direct
 
-def _is_directly_above(higher: Rule, lower: Rule) -> bool:
-    """Return True for an exception, an earlier row of a first-match table, and a rule that a default yields to."""
-    if lower.number in higher.despite:
-        return True
-    if higher.sentence == lower.sentence:
-        return lower.below_earlier_rows and higher.number < lower.number
-    return lower.mode == "otherwise" and (higher.number < lower.number or higher.mode == "plain")
+    def _reached_from(self, rule: Rule, rules: Sequence[Rule], direct: Mapping[Rule, int]) -> int:
+        """Return all the rules above this one. The search stops at a rule for which that is known already."""
+        reached, searched = direct[rule], 0
+        while pending := reached & ~searched:
+            other = rules[pending.bit_length() - 1]
+            reached |= self.above.get(other, direct[other])
+            searched |= self.above.get(other, 0) | self._bit[other]
+        return reached
 
 
 def _strata(reads: _Dependencies) -> dict[Predicate, Stratum]:

@@ -51,6 +51,7 @@ class Site:
     variable: Binder
     condition: Condition
     settled: tuple[Condition, ...]  # These are the conjuncts of the settled part.
+    loop: frozenset[Predicate]  # The settled part reads none of these.
     key_terms: tuple[Term, ...]
     takes_witness: bool  # One record for which the condition holds makes all other records beside the point.
 
@@ -81,7 +82,7 @@ class Sites:
             settled = settled_part(condition, loop)
             keys = tuple(key for part in settled for key in _key_terms(part, {variable.name}))
             takes_witness = needs_only_one and loop.isdisjoint(predicates_read(condition))
-            site = Site((owner, index), variable, condition, settled, keys, takes_witness)
+            site = Site((owner, index), variable, condition, settled, loop, keys, takes_witness)
             self._by_binder[id(variable)] = self._by_name[site.name] = site
 
 
@@ -187,10 +188,8 @@ def written_key_value(value: Value | Truth) -> Json:
         return {"unknown": {}} if value is UNDECIDED else value.holds
     if isinstance(value, Unknown):
         or_none = {"or none": True} if value.may_be_none else {}
-        low, high = (
-            _written_bound(value.low, "at least", "more than"),
-            _written_bound(value.high, "at most", "less than"),
-        )
+        low = _written_bound(value.low, "at least", "more than")
+        high = _written_bound(value.high, "at most", "less than")
         return {"unknown": or_none | low | high}
     if isinstance(value, date):
         return value.isoformat()
