@@ -67,7 +67,7 @@ def row_by_row(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("generator", "count"), [(split_case, 3), (arithmetic_case, 2), (own_loop_case, 3), (joining_case, 5)]
+    ("generator", "count"), [(split_case, 3), (arithmetic_case, 2), (own_loop_case, 5), (joining_case, 5)]
 )
 def test_a_filled_in_reason_is_that_of_the_rows_own_proof(generator, count, monkeypatch):
     shared, fill = Counter(), PartitionReasons._shared
