@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from policy_studio.locations import resource
-from tests.audit.support import FARES, LOOPED_FARES, fares, query
+from tests.audit.support import FARES, ORDERS, fares, orders, query
 from tests.support import command
 
 SAMPLES = ("expenses", "sanctions", "flights", "suppliers")
@@ -41,14 +41,19 @@ def freeze(out, scratch):
     done("ask", policy, "Is C4 payable?", *data, *AS_OF, "--certificate", out / "certificate.json")
     for name, ids in {"decision.pdf": [7], "decision.json": [7], "batch.pdf": [1, 2, 19, 300]}.items():
         done("export", log, *ids, "--out", out / name, "--checkpoint", out / "kept.checkpoint")
-    freeze_paged_steps(out, scratch)
+    freeze_selections(out, scratch)
     decisions = query(log, "SELECT id, question, answer FROM decisions")
     (out / "decisions.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in decisions))
 
 
-def freeze_paged_steps(out, scratch):
-    (policy := scratch / "looped.policy").write_text(LOOPED_FARES)
-    done("decide", policy, "--data", fares(scratch, 200), "--log", out / "paged.db", "--actor", "Officer")
+def freeze_selections(out, scratch):
+    """A log with parts, witnesses, a question that ranges over records, and an erasure from a total."""
+    log, data = out / "selections.db", ("--data", orders(scratch, 400))
+    (policy := scratch / "orders.policy").write_text(ORDERS)
+    done("decide", policy, *data, "--log", log, "--actor", "Officer")
+    done("decide", policy, *data, "--ask", "Which tariffs have the code \"a\"?", "--log", log, "--actor", "Officer")
+    for name in ("O5", "X1"):
+        done("log", "erase", log, name, "--reason", "Asked for", "--yes", "--actor", "Officer")
 
 
 if __name__ == "__main__":
