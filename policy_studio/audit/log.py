@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -13,10 +14,11 @@ from sqlite_utils import Database
 from sqlite_utils.db import Table
 
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed, open_for_reading, plain_faults
+from policy_studio.audit.decisions_view import IS_EVENT
 from policy_studio.audit.merkle_tree import Tree
 from policy_studio.audit.model import LogError
 from policy_studio.audit.payloads import loads
-from policy_studio.audit.schema import HAS_KEY, HINT_BYTES, IS_EVENT, KEY
+from policy_studio.audit.schema import HAS_KEY, HINT_BYTES, KEY
 from policy_studio.checker.kernel.sites import SiteName
 from policy_studio.checker.receipts.checkpoint import CHECKPOINT_FORMAT
 from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges, part_key, record_key, selection_key
@@ -113,9 +115,9 @@ class Log:
             yield from self.between(first, first + count)
 
     def messages_of(self, run: int) -> Iterator[Leaf]:
-        """Return the messages of the run at this position, erased ones too. They follow it in its transaction."""
+        """Return the messages of the run at this position, erased ones too. They follow it directly."""
         following = self.between(run + 1, self.checkpoint_over(run)["size"])
-        return (leaf for leaf in following if leaf.kind == "message")
+        return takewhile(lambda leaf: leaf.kind == "message", following)
 
     def live(self, kind: str) -> Iterator[Leaf]:
         """Yield the entries of a kind that are not erased."""

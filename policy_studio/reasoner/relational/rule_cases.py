@@ -52,8 +52,18 @@ class _Masks(NamedTuple):
     undecided: int
 
 
-def cases_of(evaluator: FrameEvaluator, rules: Sequence[BoundRule], marks: Sequence[bytes], size: int) -> Cases:
-    """Group the rows by their rules' truths, and by these further vectors of codes under 4."""
+def cases_of(
+    evaluator: FrameEvaluator,
+    rules: Sequence[BoundRule],
+    marks: Sequence[bytes],
+    size: int,
+    *,
+    keeps_inferiors: bool = False,
+) -> Cases:
+    """Group the rows by their rules' truths, and by these further vectors of codes under 4.
+
+    With `keeps_inferiors`, a rule that does not fail is live even where an earlier one overrides it.
+    """
     thresholds: dict[object, _Thresholds] = {}
     truths: dict[bytes, int] = defaultdict(int)  # It has the rules whose other conjuncts have these truths.
     for position, (_, frame, condition, limit) in enumerate(rules):
@@ -78,7 +88,7 @@ def cases_of(evaluator: FrameEvaluator, rules: Sequence[BoundRule], marks: Seque
         parts += [_masks_for(vector[row], bits) for vector, bits in truths.items()]
         return _united(parts)
 
-    live = cache(_Priorities(evaluator, [bound.rule for bound in rules]).live)
+    live = cache(_Priorities(evaluator, [bound.rule for bound in rules], keeps_inferiors).live)
     by_code = {code: live(masks_at(row)) for code, row in examples.items()}
     if not regions:
         return Cases(codes, examples, by_code)
@@ -104,11 +114,11 @@ def _united(parts: Sequence[_Masks]) -> _Masks:
 class _Priorities:
     """Leaves out the rules that cannot matter."""
 
-    def __init__(self, evaluator: FrameEvaluator, rules: Sequence[Rule]) -> None:
-        self._rules, self._superiors = rules, evaluator.model.plan.superiors
+    def __init__(self, evaluator: FrameEvaluator, rules: Sequence[Rule], keeps_inferiors: bool) -> None:
+        self._rules, self._plan = rules, evaluator.model.plan
         # A presumption asks whether its rivals hold, even where they do not apply.
-        self._has_presumption = any(rule.mode == "presumption" for rule in rules)
-        self._later_inferiors = cache(self._find_later_inferiors)
+        self._keeps_inferiors = keeps_inferiors or any(rule.mode == "presumption" for rule in rules)
+        self._inferiors = cache(self._find_inferiors)
 
     def live(self, masks: _Masks) -> dict[Rule, int]:
         """Return the truth of each rule that does not fail, and is not below an earlier one that holds."""
@@ -118,13 +128,16 @@ class _Priorities:
             lowest = left & -left
             position, left = lowest.bit_length() - 1, left ^ lowest
             found[self._rules[position]] = UNDECIDED if masks.undecided & lowest else HOLDS
-            if left and not masks.undecided & lowest and not self._has_presumption:
-                left &= ~self._later_inferiors(position)
+            if left and not masks.undecided & lowest and not self._keeps_inferiors:
+                left &= ~self._inferiors(position)
         return found
 
-    def _find_later_inferiors(self, position: int) -> int:
-        number = self._rules[position].number
-        digits = ["1" if number in self._superiors[rule.number] else "0" for rule in reversed(self._rules)]
+    def _find_inferiors(self, position: int) -> int:
+        """Return bits that, of the rules after this one, have just those below it."""
+        higher = self._rules[position]
+        if self._plan.is_ranked(higher.predicate) and not self._plan.strata[higher.predicate].recursive:
+            return (1 << len(self._rules)) - 1
+        digits = ["1" if higher.number in self._plan.superiors[rule.number] else "0" for rule in reversed(self._rules)]
         return int("".join(digits), 2)
 
 
