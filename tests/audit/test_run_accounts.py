@@ -17,6 +17,8 @@ from policy_studio.runs.recorder import RunRecorder
 from tests.audit.support import (
     CLAIMS,
     FARES,
+    ORDERS,
+    orders,
     SUPPLIER_DATA,
     SUPPLIERS,
     claims,
@@ -181,6 +183,14 @@ def test_a_run_that_was_cut_short_must_have_planned_everything(tmp_path, monkeyp
     assert verify_log(log).valid
     rewrite(log, "kind = 'run'", lambda entry: entry[1].update(planned=2))
     assert "call for 5 decisions, but it planned 2" in only_problem(log)
+
+
+def test_a_run_of_questions_that_was_cut_short_before_its_answers_verifies(tmp_path, monkeypatch):
+    monkeypatch.setattr(RunRecorder, "commit", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        record_run(Policy.from_text(ORDERS), tmp_path / "log", orders(tmp_path), questions=["Is O1 excessive?"])
+    assert query(tmp_path / "log", "SELECT 1 FROM leaves WHERE kind = 'selection'")
+    assert verify_log(tmp_path / "log").problems == ()
 
 
 @pytest.mark.parametrize(("label", "held"), [("repeats.csv", 3), ("bank holidays.csv", 2)])
