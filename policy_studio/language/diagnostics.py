@@ -74,6 +74,14 @@ class Silenced(Refusal):
     """This refusal follows from another fault, so it is shown only if that one is not."""
 
 
+class Ambiguity(Refusal):
+    """These words could mean several things, so no other parse may take their place. Each of `fixes` says one."""
+
+    def __init__(self, where: Located | Sequence[Located], message: str, fixes: Sequence[str] = ()) -> None:
+        super().__init__(where, message)
+        self.fixes = tuple(fixes)
+
+
 class Objection(Refusal):
     """These words have one meaning, but a person would take them to mean something else.
 

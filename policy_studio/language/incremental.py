@@ -121,6 +121,7 @@ class _CachedResult:
             self.start = start
             kept.spans = _moved(TextSpan, kept.spans, by)
             kept.mentions = _moved(Mention, kept.mentions, by)
+            kept.inferences = [it._replace(start=it.start + by, end=it.end + by) for it in kept.inferences]
             kept.uses = [PredicateUse(key, affirmed, moved(words, by)) for key, affirmed, words in kept.uses]
             kept.assertions = [
                 Assertion(key, affirmed, moved(words, by), moved(subject, by), individual)

@@ -63,6 +63,7 @@ class SentenceReader:
                 self.meanings[sentence.sentence] = read(sentence, scope)
                 source.spans += scope.spans
                 source.mentions += scope.mentions
+                source.inferences += scope.inferences
                 source.objections += scope.objections
                 self.notes.add(scope)
                 for warning in scope.warnings:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.syntax.lexer import Word, quote
-from policy_studio.language.syntax.source import Mention, Piece, TextSpan
+from policy_studio.language.syntax.source import Inference, Mention, Piece, TextSpan
 from policy_studio.logic.terms import ALWAYS, Comparison, Condition, Expression, Operation, Variable
 
 _NO_BARRIER = nullcontext()
@@ -93,6 +93,9 @@ class SentenceScope:
     # Words of a question, each with a wording of them that does not depend on the data or on a zone database.
     rewrites: list[tuple[Sequence[Word], str]] = field(default_factory=list)
 
+    is_everyday: bool = False  # The sentence has no strict reading, and is read in the everyday forms.
+    inferences: list[Inference] = field(default_factory=list)
+
     def copy(self) -> SentenceScope:
         """Return a scope in which one parse can be tried without changing this one."""
         return SentenceScope(
@@ -114,6 +117,8 @@ class SentenceScope:
             self.introduced[:],
             self.nullable[:],
             self.rewrites[:],
+            self.is_everyday,
+            self.inferences[:],
         )
 
     def become(self, other: SentenceScope) -> None:

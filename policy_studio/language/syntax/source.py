@@ -40,6 +40,16 @@ class Mention(NamedTuple):
     predicate: str
 
 
+class Inference(NamedTuple):
+    """Something that a sentence leaves unsaid at this span, and that was worked out from the vocabulary."""
+
+    start: int
+    end: int
+    kind: Literal["owner", "field", "choice", "has"]
+    predicate: str  # the field concerned
+    meant: str  # in full, such as `the order's amount`, `"High"` or `the order has an approver`
+
+
 @dataclass(slots=True, eq=False)
 class Piece:
     """A sentence's own words, or one bullet's, with the bullets under it."""
@@ -116,6 +126,7 @@ class SourceText:
         self.headings: list[Heading] = []
         self.spans: list[TextSpan] = []
         self.mentions: list[Mention] = []
+        self.inferences: list[Inference] = []
         self.problems: list[Problem] = []
         self.has_errors = False
         self.silenced: list[Silenced] = []
