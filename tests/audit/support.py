@@ -58,6 +58,11 @@ def meddle(path, *statements):
             db.execute(*([statement] if isinstance(statement, str) else statement))
 
 
+def text_of(entry):
+    """The payload of a receipt's entry or, if some of it is withheld, its first line."""
+    return entry["payload"] if "payload" in entry else entry["lines"][0]["text"]
+
+
 def position_of(path, condition):
     return query(path, f"SELECT min(position) FROM leaves WHERE {condition}")[0][0]
 

@@ -16,7 +16,7 @@ from policy_studio.actions.log import change as log_changes
 from policy_studio.actions.log.read import latest_checkpoint, logged_decision
 from policy_studio.audit.model import LogError
 from policy_studio.checker.receipts.receipt import check_receipt
-from tests.audit.support import EXPENSE_DATA, EXPENSES, query, rewrite
+from tests.audit.support import EXPENSE_DATA, EXPENSES, query, rewrite, text_of
 
 QUESTIONS = ["What is the excess of C2?", "Is C5 payable?"]
 
@@ -48,7 +48,7 @@ def report(story, number=1, kept=None):
 
 
 def entry(receipt, kind):
-    return next(item for item in receipt["entries"] if item["payload"].startswith(f'["{kind}"'))
+    return next(item for item in receipt["entries"] if text_of(item).startswith(f'["{kind}"'))
 
 
 def test_it_says_who_did_what(story):
@@ -73,9 +73,7 @@ def test_a_member_of_a_total_removed_from_evidence_and_steps_alike(story):
     # Where the member makes no difference to the answer, the selection still gives it away.
     forged["answer"] = honest["answer"]
     assert "leaves out the record of C3" in check_receipt(forged, receipt).problems[0]
-    receipt["entries"] = [
-        item for item in receipt["entries"] if not item["payload"].startswith('["record","claim","C3"')
-    ]
+    receipt["entries"] = [item for item in receipt["entries"] if not text_of(item).startswith('["record","claim","C3"')]
     assert "selection of claim records is not the one that was logged" in check_receipt(forged, receipt).problems[0]
     receipt["entries"].remove(entry(receipt, "selection"))
     receipt["entries"].append(entry(report(story, 3)[1], "selection"))

@@ -58,7 +58,7 @@ class Cut(NamedTuple):
 def kind_in(first_line: bytes) -> str:
     """Return the kind of the record whose payload starts so. Raise Rejected unless its key is written as it must be."""
     key, tab, _ = first_line.partition(b"\t")
-    _, kind, name = load_json(key.removesuffix(b",") + b"]")
+    _, kind, name = _parsed(key.removesuffix(b",") + b"]")
     require(key + tab == record_key(read_string(kind), read_string(name)), "a record's key is malformed")
     return str(kind)
 
@@ -68,7 +68,7 @@ def entry_of(lines: Sequence[bytes | None], cut: Cut) -> Json:
     first, *middle, last = lines
     if first is None or last is None or len(lines) != cut.line_count:
         raise Rejected(_NOT_CUT)
-    *start, cells = load_json(first + (b"]]" if cut.fields else b"]"))
+    *start, cells = _parsed(first + (b"]]" if cut.fields else b"]"))
     require(len(start) == 5 and cells == [], _NOT_CUT)
     for number, line in enumerate(middle[: len(cut.fields)], 1):
         cells.append(NO_FACT if line is None else _cell(line, b"]" if number == len(cut.fields) else b","))
@@ -83,16 +83,23 @@ def entry_of(lines: Sequence[bytes | None], cut: Cut) -> Json:
     return entry if last == b"]" else [*entry, _object(last[:-1], _LAST_MEMBERS)]
 
 
+def _parsed(piece: bytes) -> Json:
+    try:
+        return load_json(piece)
+    except Rejected:
+        raise Rejected(_NOT_CUT) from None
+
+
 def _cell(line: bytes, ending: bytes) -> Json:
     require(line.endswith(ending), _NOT_CUT)
-    cell = load_json(line.removesuffix(ending))
+    cell = _parsed(line.removesuffix(ending))
     require(cell is None or isinstance(cell, bool | str), _NOT_CUT)
     return cell
 
 
 def _object(line: bytes, members: set[str]) -> Json:
     require(line.startswith(b","), _NOT_CUT)
-    written = read_object(load_json(line[1:]))
+    written = read_object(_parsed(line[1:]))
     require(written.keys() <= members, _NOT_CUT)
     return written
 
