@@ -6,6 +6,6 @@ Each layer imports only those above it in this list:
 - `semantics` gives the meaning of one term, or of one ground atom.
 - `fixpoint` solves a stratum one atom at a time, and `relational` solves some strata a set at a time.
 - `model` solves the strata in order.
-- `proof` turns a model into steps, and `rule_traces` decides a partition of records without steps.
+- `proof` turns a model into steps.
 - `session` answers questions and makes their certificates.
 """
