@@ -12,14 +12,25 @@ from policy_studio.logic import json_codec
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import Atom, Constraint, Evidence, KeyedSelection, Selection
 from policy_studio.logic.rules import Question, Rule, Rulebook
-from policy_studio.logic.values import CLASH, Unknown, combined
+from policy_studio.logic.terms import Condition, Term, Variable
+from policy_studio.logic.values import CLASH, UNKNOWN, Unknown, combined
 from policy_studio.reasoner.context import CertificateContext, Context
 from policy_studio.reasoner.facts import Facts
+from policy_studio.reasoner.semantics import evaluator
+from policy_studio.reasoner.semantics.evaluator import Evaluator, Ranging
+from policy_studio.reasoner.semantics.trace import Bindings
+from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, bit_of, truth_of
 from policy_studio.reasoner.stratification import Plan
 
 # A voice puts terms into words. It takes the arguments of `English`.
 Voice: TypeAlias = Callable[..., English]
+
+
+class _Uncited(Selection):
+    """It stands in for a selection that the certificate lacks, and has whatever records the certificate shows."""
+
+    __slots__ = ()
 
 
 class _CertifiedFacts(Facts):
@@ -30,7 +41,7 @@ class _CertifiedFacts(Facts):
         self.selections = {(selection.kind, frozenset(selection.where)): selection for selection in selections}
 
     def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
-        return self.selections.get((kind, frozenset(where))) or Selection(kind, where, tuple(self.names[kind]))
+        return self.selections.get((kind, frozenset(where))) or _Uncited(kind, where, tuple(self.names[kind]))
 
 
 class Knowledge:
@@ -60,10 +71,38 @@ class Knowledge:
         return (self.settled[atom],) if atom in self.settled else ()
 
 
+class _StepTracer(Tracer):
+    """Traces conditions with only a step's premises, and so also meets parts that the step does not rest on."""
+
+    model_knows: evaluator.Knowledge | None = None
+
+    def _candidates(
+        self, variable: Variable, condition: Condition, bindings: Bindings, ranging: Ranging
+    ) -> tuple[Iterable[Any], Iterable[Any]]:
+        """Leave a range open where no selection closes it, or a `there is` would seem to fail for want of records."""
+        likely, unlikely = super()._candidates(variable, condition, bindings, ranging)
+        is_open = any(isinstance(selection, _Uncited) for selection in self._parent.selections[-1:])
+        return likely, [UNKNOWN] if is_open else unlikely
+
+    def _key_value(self, term: Term, bindings: Bindings) -> Any:
+        """Take a key from the model, if there is one, since a step that has a witness does not cite its key."""
+        if self.model_knows is None:
+            return super()._key_value(term, bindings)
+        return Evaluator(self.context, self.model_knows)._key_value(term, bindings)
+
+
 class Certified:
     """Steps that have passed the checker, with the facts that they rest on."""
 
-    def __init__(self, context: Context, step: Callable[[int], Json], voice: Voice = English) -> None:
+    def __init__(
+        self,
+        context: Context,
+        step: Callable[[int], Json],
+        voice: Voice = English,
+        model_knows: evaluator.Knowledge | None = None,
+    ) -> None:
+        """`model_knows` is for steps that are read from a session's graph, and not from a certificate."""
+        self._model_knows = model_knows
         self.context = context
         self.voice = voice
         self.step = step  # This gives a step by its number.
@@ -89,6 +128,12 @@ class Certified:
         context = CertificateContext(facts, datetime.fromisoformat(as_of) if as_of else None, exceptions, keyed)
         context.admit(question)
         return cls(context, lambda number: certificate["steps"][number - 1])
+
+    def tracer(self, knowledge: Knowledge, inlines: Callable[[Atom], bool] | None = None) -> Tracer:
+        """Return a tracer that has this knowledge as its premises."""
+        tracer = _StepTracer(self.context, knowledge, inlines)
+        tracer.model_knows = self._model_knows
+        return tracer
 
     def atom(self, entry: Json) -> Atom:
         return json_codec.decode_atom(entry["statement"], self.predicates)

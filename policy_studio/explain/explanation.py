@@ -19,7 +19,6 @@ from policy_studio.logic.terms import Constant, Statement
 from policy_studio.logic.values import CLASH, Unknown
 from policy_studio.reasoner.proof.missing_facts import UnknownCause, subject_atom, trace_query, unknown_causes
 from policy_studio.reasoner.semantics.trace import Node
-from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import HOLDS
 from policy_studio.reasoner.stratification import Plan
 
@@ -85,7 +84,7 @@ class AnswerExplainer:
         self.step = StepExplainer(certified)
         self._english = certified.voice(certified.predicates)
         self._knowledge = knowledge = certified.knowledge(uses)
-        root = trace_query(Tracer(certified.context, knowledge), question.query)
+        root = trace_query(certified.tracer(knowledge), question.query)
         self._atom = subject_atom(root)
         self._claims: list[str] = []  # These reasons come before those that steps give.
         self._named_statement: Atom | None = None  # This is the statement asked about, if its records are named.

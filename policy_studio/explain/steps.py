@@ -74,7 +74,7 @@ class StepExplainer:
 
     def _tools(self, knowledge: Knowledge) -> tuple[Tracer, Details]:
         certified = self._certified
-        return Tracer(certified.context, knowledge), Details(certified.predicates, knowledge, certified.voice)
+        return certified.tracer(knowledge), Details(certified.predicates, knowledge, certified.voice)
 
     def _own_conditions(self, tracer: Tracer, details: Details, rule: Rule, atom: Atom, entry: Json) -> list[Detail]:
         """Return the lines for how the rule's value is computed, and for why its conditions hold."""
@@ -136,7 +136,7 @@ class StepExplainer:
         entries = list(self._certified.entries(step))
         own, details = self._tools(knowledge := self._certified.knowledge(step["uses"]))
         through = {decode_atom(written, self._certified.predicates) for written in step.get("through", ())}
-        tracer = Tracer(self._certified.context, knowledge, through.__contains__)
+        tracer = self._certified.tracer(knowledge, through.__contains__)
         if step.get("circular"):
             tracer.assumed = {atom: bit_of(outcome) for atom, outcome, _ in entries}
         members = []

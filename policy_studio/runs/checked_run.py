@@ -67,7 +67,8 @@ class CheckedRun:
 
     def steps(self, voice: Voice = English) -> Certified:
         """Return the steps of the proof graph, to be put into words. Only those that were checked may be read."""
-        return Certified(self.session.model, lambda number: self.session.graph[number].body, voice)
+        model = self.session.model
+        return Certified(model, lambda number: self.session.graph[number].body, voice, model.known)
 
     def catch_up(self, question: str, query: Json, conclusion: Conclusion | None = None, answer: object = None) -> None:
         """Check the steps that are new, then the answer if there is one. Raises CheckFailed."""

@@ -31,13 +31,13 @@ from policy_studio.runs.decision import DecisionT, block_decisions
 from policy_studio.runs.questions import OutcomeGroup, in_outcome_words, outcome_groups, ranged_kinds
 from policy_studio.runs.record_entries import PackedRecords
 from policy_studio.runs.run import BaseRun
+from policy_studio.runs.selected_members import SelectedMembers
 from policy_studio.runs.set_check import (
     add_selections,
     agrees,
     answer_to,
     checking,
     disagreement,
-    selection_source,
     set_checker,
 )
 from policy_studio.workers.executors import THIS_PROCESS, Executor
@@ -121,7 +121,7 @@ def _in_sets(
             collation.add(results)
             done += len(results.places) * len(groups[results.group].outcomes)
         report(done)
-    source = selection_source(selections)
+    source = SelectedMembers(selections, run.session.model.facts)
     checked = CheckedRun(run.session, lambda _: source)
     return DecidedRun(records, "sets", checked, run.decision_class, selections, partial(_blocks, collation, groups))
 

@@ -18,7 +18,8 @@ from policy_studio.runs.collation import Results
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.partition import Cases, Partition, cases_in
 from policy_studio.runs.questions import OutcomeQuestions, reasoned
-from policy_studio.runs.set_check import agrees, checking, disagreement, selection_source, set_checker, worked_out
+from policy_studio.runs.selected_members import SelectedMembers
+from policy_studio.runs.set_check import agrees, checking, disagreement, set_checker, worked_out
 
 
 class Task(NamedTuple):
@@ -85,7 +86,7 @@ class _Reasons:
         from policy_studio.runs.reasons import PartitionReasons  # Most runs need no reasons.
 
         self._session = session
-        self._source = selection_source(selections)
+        self._source = SelectedMembers(selections, session.model.facts)
         self._by_rows = PartitionReasons(session, self._prover, templates)
 
     def _prover(self) -> CheckedRun:

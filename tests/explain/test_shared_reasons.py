@@ -131,3 +131,40 @@ def test_the_samples_get_the_reasons_of_their_proofs(name):
     folder = SHARED / "policies" / name
     run = Policy.from_text((folder / f"{name}.policy").read_text(encoding="utf-8")).run([folder / "data"], "2026-06-30")
     assert reasons_of(run) == reasons_of(run, with_reasons=False)
+
+
+def test_a_witness_is_named_though_its_proof_reads_only_part_of_the_key(tmp_path):
+    rules = """A claim is related exactly when there is another claim where
+    the other claim's count is the claim's count or the other claim's amount is the claim's amount.
+    Decide whether a claim is related."""
+    found = reasons_of(run_of(tmp_path, rules, [(0, n, n // 2, "yes") for n in range(4)]))
+    assert [reason[-4:] for reason in found] == [" C1.", " C0.", " C3.", " C2."]
+
+
+def test_only_the_first_of_many_undecided_members_are_named(tmp_path, worked):
+    rules = """The spend of an employee is the total amount of all claims where the claim's claimant is the employee.
+    Decide the spend of an employee."""
+    run = run_of(tmp_path, rules, [(n % 10, "" if n >= 20 else 1, 1, "yes") for n in range(100)])
+    found = reasons_of(run)
+    assert worked == {"searches": 1}
+    assert found[4] == (
+        "It turns on what is not given: the amount of C24, the amount of C34 and the amount of C44. "
+        "It turns on further claims too."
+    )
+    assert len(run.ask("What is the spend of E4?").explanation().missing) == 8
+
+
+def test_the_members_of_a_long_range_are_listed_in_the_order_of_their_rows(tmp_path):
+    rules = """The rank of a claim is the number of claims (the peer) where
+    the peer's amount is more than the claim's amount.
+    Decide the rank of a claim."""
+    found = reasons_of(run_of(tmp_path, rules, [(0, n * 37 % 300, 1, "yes") for n in range(300)]))
+    assert found[0].endswith(": C1 counts, C2 counts, C3 counts, C4 counts, C5 counts and 294 more.")
+
+
+def test_records_that_a_certificate_leaves_out_are_not_said_to_be_absent(tmp_path):
+    rules = """[Rest] An employee is idle if any of these is true:
+- there is no claim where the claim's claimant is the employee
+- the employee's grade is 1."""
+    decision = run_of(tmp_path, rules, [(1, 5, 1, "yes")]).ask("Is E1 idle?")
+    assert decision.explanation().reasons == ("E1 is idle, by [Rest]: E1's grade is 1.",)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date
 from fractions import Fraction
+from itertools import chain, starmap
 
 import pytest
 
@@ -67,9 +68,9 @@ def row_by_row(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("generator", "count"), [(split_case, 3), (arithmetic_case, 2), (own_loop_case, 5), (joining_case, 5)]
+    "counts", [{split_case: 3, arithmetic_case: 2, own_loop_case: 2}, {joining_case: 5}], ids=["own cells", "joins"]
 )
-def test_a_filled_in_reason_is_that_of_the_rows_own_proof(generator, count, monkeypatch):
+def test_a_filled_in_reason_is_that_of_the_rows_own_proof(counts, monkeypatch):
     shared, fill = Counter(), PartitionReasons._shared
 
     def counted(self, asked, kind, cohort):
@@ -78,7 +79,7 @@ def test_a_filled_in_reason_is_that_of_the_rows_own_proof(generator, count, monk
         return texts
 
     monkeypatch.setattr(PartitionReasons, "_shared", counted)
-    for seed, case, policy in generated(generator, count):
+    for seed, case, policy in chain(*starmap(generated, counts.items())):
         monkeypatch.setattr(record_entries, "PARTITION_ROWS", 12 if seed % 2 else 100)
         book, in_loops = policy.read.book, RuleShapes(policy.plan).in_loops
         data = packed(book, with_copies(split_evidence(book, case), random.Random(seed)))

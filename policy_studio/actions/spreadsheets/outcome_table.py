@@ -18,6 +18,7 @@ from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.spill import SpillStore
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.chunked import Chunk, Chunked
+from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.reports.spreadsheet import Entry, OutputSheet, require_room, write_sheets
 from policy_studio.runs.blocks import Block
 
@@ -130,7 +131,8 @@ class OutcomeTable:
         if problems:
             rows = [_problem_row(problem) for problem in problems]
             sheets.append(OutputSheet("Data problems", ("file", "row", "column", "effect", "cause"), rows))
-        write_sheets(self._path, sheets)
+        with collector_paused():
+            write_sheets(self._path, sheets)
 
     def _by_question(self, reviewed: Mapping[int, OverriddenCase]) -> OutputSheet:
         """Return the sheet that has a row for each question."""

@@ -13,6 +13,7 @@ from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import Variable
 
 Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
 
 # For each variable, this has the position of the cohort's column that it stands for.
 Scope: TypeAlias = Mapping[Variable, int]
@@ -54,7 +55,7 @@ class Cohort:
 
     def agree(self, test: Callable[[], Iterable[Key]]) -> Key:
         """Return the first row's result, and split off the rows that have another. The test gives one for each row."""
-        if self._tests == MOST_TESTS:  # Few rows could come out alike in so many.
+        if self._tests >= MOST_TESTS:  # Few rows could come out alike in so many.
             raise Unshared
         if self._tests == len(self._results):
             results = test()
@@ -62,6 +63,14 @@ class Cohort:
         result: Key = self._results[self._tests]
         self._tests += 1
         return self.note(result)
+
+    def kept(self, work_out: Callable[[], Iterable[Item]]) -> list[Item]:
+        """Return a list that has an item for each row, and carry it. Rows that are split off later keep their items."""
+        if self._tests == len(self._results):
+            self._results.append(dict(zip(self.rows, work_out(), strict=True)))
+        by_row = self._results[self._tests]
+        self._tests += 1
+        return self.carry(list(map(by_row.__getitem__, self.rows)))
 
     def _narrowed(self, results: Sequence[Any]) -> Any:
         """Keep the rows whose result is the first row's, and return that."""

@@ -83,11 +83,11 @@ class Follower:
 
     def atoms(self, term: Statement | Read, scope: Scope) -> Atoms | None:
         """Return the atoms that the term reads, or None if one of its arguments is unknown or none."""
-        if any(self.state(part, scope) for part in term.arguments if not self._is_named(part, scope)):
+        if any(self.state(part, scope) for part in term.arguments if not self.is_named(part, scope)):
             return None
         return Atoms(term.predicate, tuple([self._position(part, scope) for part in term.arguments]))
 
-    def _is_named(self, expression: Expression, scope: Scope) -> bool:
+    def is_named(self, expression: Expression, scope: Scope) -> bool:
         """Return True for a variable that does not stand for the anonymous individual."""
         return isinstance(expression, Variable) and self.cohort.columns[scope[expression]][0] is not UNKNOWN
 
@@ -185,14 +185,16 @@ class Follower:
     def truth_of_choice(self, variables: Sequence[Variable], condition: Condition, scope: Scope) -> int:
         """Return the condition's truth for a choice. The anonymous individual may not exist, so it is no witness."""
         truth = self.truth(condition, scope)
-        return truth if all(self._is_named(variable, scope) for variable in variables) else truth & FAILS
+        return truth if all(self.is_named(variable, scope) for variable in variables) else truth & FAILS
 
     def choices(self, variables: Sequence[Variable], condition: Condition, scope: Scope) -> Iterator[Scope]:
         """Yield the scope of each choice of records for the variables."""
         if not variables:
             yield scope
             return
-        members = [names[:MOST_TESTS] for names in self.terms.members(self.cohort, variables[0], condition, scope)]
+        members = self.cohort.kept(
+            lambda: (names[:MOST_TESTS] for names in self.terms.members(self.cohort, variables[0], condition, scope))
+        )
         for chosen in self.among(variables[0], members, scope):
             yield from self.choices(variables[1:], condition, chosen)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Final, assert_never
 
 from policy_studio.explain.explanation import MOST_CLAUSES, MOST_LINES
@@ -122,12 +123,12 @@ class GroundsFollower(DepthFollower):
     def _total(self, total: Aggregate, scope: Scope, atoms: Atoms) -> None:
         """Follow the members that the reason lists. Outside a loop each has a line, and the rest are only counted."""
         cohort, is_in_loop = self.cohort, atoms.key in self.shapes.in_loops
-        members, counts, most = cohort.carry([]), cohort.carry([]), MOST_TESTS if is_in_loop else _LONGEST_LIST + 1
-        for names in self.terms.members(cohort, total.member, total.condition, scope):
-            members.append(names[:most])
-            counts.append(len(names))
-        if not is_in_loop and self.have_more(members, _LONGEST_LIST):
-            self.member_counts, members = counts, [names[:MOST_LINES] for names in members]
+        most = MOST_TESTS if is_in_loop else _LONGEST_LIST + 1
+        every = partial(self.terms.members, cohort, total.member, total.condition, scope)
+        heads = cohort.kept(lambda: ((names[:most], len(names)) for names in every()))
+        if not is_in_loop and cohort.agree(lambda: [size > _LONGEST_LIST for _, size in heads]):
+            self.member_counts, most = cohort.carry([size for _, size in heads]), MOST_LINES
+        members = [names[:most] for names, _ in heads]
         for chosen in self.among(total.member, members, scope):
             truth = self.truth_of_choice([total.member], total.condition, chosen)
             if truth != FAILS and not isinstance(total.amount, Variable | Constant):

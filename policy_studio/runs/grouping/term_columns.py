@@ -141,8 +141,11 @@ class TermColumns:
         amount: Expression | None,
         scope: Scope,
         most: int,
-    ) -> list[list[str]]:
-        """Return each row's members that are undecided, or that count with an unknown amount, up to so many."""
+    ) -> list[Sequence[str]]:
+        """Return up to so many of the members that leave each row's total unknown, or its `there is` undecided."""
+        site = self.keyed.site_of(variable, condition)
+        if amount is None and site and site.settled is condition:  # No member fails, and none is known to be a witness.
+            return [names[:most] for names in self.members(cohort, variable, condition, scope)]
         frame, table = self._frame(cohort, scope), self._evaluator.table_frame(variable)
         facts, members = self.model.facts, enumerate(self.members(cohort, variable, condition, scope))
         found: list[list[str]] = [[] for _ in cohort.rows]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import assert_never
 
 from policy_studio.logic.rules import Rule
@@ -89,12 +90,14 @@ class UnknownFollower(Follower):
         self, variable: Variable, condition: Condition, amount: Expression | None, scope: Scope
     ) -> Iterator[tuple[Scope, int]]:
         """Yield the choices that an abridged search looks into, each with the condition's truth."""
-        members = self.terms.open_members(self.cohort, variable, condition, amount, scope, MOST_OPEN_MEMBERS + 1)
-        if self.have_more(self.cohort.carry(members), MOST_OPEN_MEMBERS):
+        open_members = partial(self.terms.open_members, self.cohort, variable, condition, amount, scope)
+        members = self.cohort.kept(lambda: open_members(MOST_OPEN_MEMBERS + 1))
+        if self.have_more(members, MOST_OPEN_MEMBERS):
             members, self._is_abridged = [names[:FIRST_OPEN_MEMBERS] for names in members], True
             self._require_every_contest_seen()
         for chosen in self.among(variable, members, scope):
-            yield chosen, self.truth_of_choice([variable], condition, chosen)
+            is_undecided = amount is None and self.is_named(variable, chosen)
+            yield chosen, UNDECIDED if is_undecided else self.truth_of_choice([variable], condition, chosen)
 
     def _require_every_contest_seen(self) -> None:
         """Raise Unshared where a member that was passed over could decide which of several rules contest an atom."""
@@ -108,7 +111,7 @@ class UnknownFollower(Follower):
 
     def _choice(self, condition: Condition, scope: Scope) -> None:
         """Follow an undecided choice of records. Its condition may hold, if it is of the anonymous individual."""
-        if self.truth(condition, scope) == UNDECIDED:
+        if all(self.is_named(variable, scope) for variable in scope) or self.truth(condition, scope) == UNDECIDED:
             self.follow(condition, scope)
         elif condition != ALWAYS:
             raise Unshared
