@@ -13,6 +13,7 @@ from policy_studio.language.printer import listed
 from policy_studio.logic.answers import answer_text
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
+from policy_studio.logic.rules import Question
 
 PARTIAL_RUN: Final = "Partial: it answers questions that were asked, and not every outcome of every record."
 # A stored message has no kind, so one about a typed fact is known by how it begins.
@@ -213,6 +214,7 @@ class LoggedDecision:
 
     row: DecisionRow
     run: RunInfo
+    question: Question
     certificate: Json
     receipt: Json
     problem: str | None  # It is None if the step checker has passed the certificate, with the logged answer.

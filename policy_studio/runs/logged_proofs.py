@@ -7,6 +7,7 @@ from functools import lru_cache
 from policy_studio.audit.log import Log
 from policy_studio.audit.stored.runs import is_format_1
 from policy_studio.checker.receipts.entries import DecisionEntry
+from policy_studio.logic.rules import Question
 from policy_studio.runs.format1.proofs import StoredProofs
 from policy_studio.runs.logged_runs import LoggedProof, LoggedRuns
 from policy_studio.runs.on_demand.run_proofs import RunProofs
@@ -24,9 +25,13 @@ class LoggedProofs:
         form = StoredProofs if is_format_1(self._runs.start(position)) else RunProofs
         return form(self._log, self._runs, position)
 
-    def proof(self, decision: DecisionEntry) -> LoggedProof:
+    def question(self, decision: DecisionEntry) -> Question:
+        """Return what the decision's words mean under its run's policy."""
+        return self._runs.policy(decision.run).question(decision.question)
+
+    def proof(self, decision: DecisionEntry, question: Question) -> LoggedProof:
         """Return the decision's certificate, with the step checker's verdict on it."""
-        return self._of_run(decision.run).proof(decision)
+        return self._of_run(decision.run).proof(decision, question)
 
     def applies_rule(self, decision: DecisionEntry, rules: frozenset[int]) -> bool:
         """Return True if the decision's proof applies one of the rules that have these numbers in its run."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
+from itertools import islice
+from typing import Final
 
 from policy_studio.audit.history import History
 from policy_studio.audit.log import Leaf, Log
@@ -13,6 +15,8 @@ from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.checker.receipts.receipt import RECEIPT_FORMAT
 from policy_studio.logic.json_codec import Json
 from policy_studio.runs.logged_proofs import LoggedProofs
+
+_PAGE: Final = 1_000  # decisions, whose cases are read together
 
 
 def departure(log: Log, kept: Json) -> str | None:
@@ -43,19 +47,23 @@ class ReceiptCutter:
                 raise LogError(f"{log.path}: {finding}")
             self._anchor = {"anchor": {"size": kept["size"], "consistency": self._consistency(kept["size"])}}
 
-    def cut(self, leaves: Sequence[Leaf]) -> Iterator[LoggedDecision]:
+    def cut(self, leaves: Iterable[Leaf]) -> Iterator[LoggedDecision]:
         """Yield each decision with its certificate and its receipt."""
-        return map(self._cut_one, leaves, self._history.rows(leaves))
+        rest = iter(leaves)
+        while page := list(islice(rest, _PAGE)):
+            yield from map(self._cut_one, page, self._history.rows(page))
+            self._history.standings.forget()
 
     def _cut_one(self, leaf: Leaf, row: DecisionRow) -> LoggedDecision:
         log, entry = self._log, leaf.as_decision
-        info, proof = self._history.runs[entry.run], self._proofs.proof(entry)
+        info, question = self._history.runs[entry.run], self._proofs.question(entry)
+        proof = self._proofs.proof(entry, question)
         acts = [leaf, *(log.leaf(override.position, "override") for override in row.overrides)]
         if info.approval:
             acts.append(log.leaf(info.approval.position, "approval"))
         own = [*acts, log.leaf(entry.run, "run")]
         receipt = self._receipt(own, proof.entries, self._entries_of_case(entry))
-        return LoggedDecision(row, info, proof.certificate, receipt, proof.problem)
+        return LoggedDecision(row, info, question, proof.certificate, receipt, proof.problem)
 
     def _entries_of_case(self, entry: DecisionEntry) -> list[Leaf]:
         """Return the entries from which the checker can work out the standing answer of the decision's case."""

@@ -134,14 +134,14 @@ def decision_row(log: Path, number: int) -> DecisionRow:
 def logged_decisions(
     log: Path, ids: Sequence[int] | None = None, *, checkpoint: Json | None = None
 ) -> Iterator[LoggedDecision]:
-    """Yield each decision with its certificate and receipt, not yet checked. Without ids, yield all that are left.
+    """Yield each decision with its certificate and receipt. Without ids, yield all that are left.
 
     With a kept checkpoint, each receipt also proves that the log continues it.
     """
     with reading(log) as opened:
         cutter = ReceiptCutter(opened, checkpoint)
         leaves = opened.decisions() if ids is None else [opened.live_decision(number) for number in ids]
-        yield from cutter.cut([leaf for leaf in leaves if leaf.payload])
+        yield from cutter.cut(leaf for leaf in leaves if leaf.payload)
 
 
 def logged_decision(log: Path, number: int, *, checkpoint: Json | None = None) -> LoggedDecision:

@@ -42,7 +42,7 @@ class ShownDecision:
         if self.logged is None or self.problems:
             return None
         policy = policy_of(self.logged.certificate)
-        return explain(Plan(policy.book), policy.question(self.row.question), self.logged.certificate)
+        return explain(Plan(policy.book), self.logged.question, self.logged.certificate)
 
 
 def show_decision(log: Path, number: int) -> ShownDecision:

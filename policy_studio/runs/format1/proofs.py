@@ -15,7 +15,7 @@ from policy_studio.checker.receipts.entries import DecisionEntry, unpacked_recor
 from policy_studio.logic.graphs import premises_first, reachable
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import DAY_LIST
-from policy_studio.logic.rules import query_term
+from policy_studio.logic.rules import Question, query_term
 from policy_studio.logic.terms import Comparison, Operation, predicates_in, walk
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.format1.blocks import Address, StoredSteps
@@ -66,7 +66,7 @@ class StoredProofs:
         read = {days for name, calendar in plan.book.calendars.items() if name in named for days in calendar.lists}
         return [*own, *(leaf for leaf in self.day_lists if leaf.record_name in read)] if read else own
 
-    def proof(self, decision: DecisionEntry) -> LoggedProof:
+    def proof(self, decision: DecisionEntry, question: Question) -> LoggedProof:
         """Return the decision's certificate, with the checker's verdict on it."""
         read = self._written_out if has_rule_trace(decision) else self._stored
         steps, conclusion, records, selections = read(decision)
@@ -74,7 +74,7 @@ class StoredProofs:
         listed = [selection.data[2] for selection in selections]
         certificate = self._runs.certificate(decision, shown, listed, steps, conclusion)
         problem = check(certificate).problem
-        if conclusion["query"] != encode_query(self._runs.policy(self._position).question(decision.question)):
+        if conclusion["query"] != encode_query(question):
             problem = "The question: its words do not mean the query that was answered."
         return LoggedProof(certificate, [included(self._log, leaf) for leaf in (*records, *selections)], problem)
 

@@ -13,11 +13,9 @@ from policy_studio.checker.kernel.errors import Rejected
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.errors import NeedsErased
 from policy_studio.logic.gc_pause import collector_paused
-from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import Json, encode_selection
 from policy_studio.logic.records import AnySelection, Selection
-from policy_studio.logic.rules import Question, query_term
-from policy_studio.logic.terms import predicates_in
+from policy_studio.logic.rules import Question
 from policy_studio.reasoner.proof.graph import Step, renumbered
 from policy_studio.reasoner.session import Conclusion
 from policy_studio.runs.logged_runs import LoggedProof, LoggedRuns, step_applies
@@ -81,9 +79,8 @@ class RunProofs:
 
     # One decision's certificate
 
-    def proof(self, decision: DecisionEntry) -> LoggedProof:
+    def proof(self, decision: DecisionEntry, question: Question) -> LoggedProof:
         """Return the certificate, which withholds all of other records that it does not read, with its verdict."""
-        question = self._policy.question(decision.question)
         try:
             certificate = self._certificate(decision, self._conclude(question))
             return LoggedProof(*disclose(self._log, self._position, certificate, named_in(question)), None)
@@ -161,10 +158,6 @@ class RunProofs:
 
     def applies_rule(self, decision: DecisionEntry, rules: frozenset[int]) -> bool:
         book, question = self._policy.book, self._policy.question(decision.question)
-        needs = self._runs.plan(self._position).needs
-        needed = reachable(predicates_in(query_term(question.query)), needs)
-        if not any(rule.number in rules and rule.predicate in needed for rule in book.rules):
-            return False
         return self._has_part(question, rules, lambda part: step_applies(part.body, rules, book))
 
     def uses_record(self, decision: DecisionEntry, name: str) -> bool:
