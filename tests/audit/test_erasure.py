@@ -257,12 +257,13 @@ def test_another_witness_takes_the_place_of_an_erased_one(claims_log):
 
 def test_a_large_group_leaves_no_part_that_lists_the_record(tmp_path):
     policy = Policy.from_text(
-        "A payment has an amount (a whole number) and a day (a whole number).\n"
-        "The recent sum of a payment is the total of the other's amount over every payment (the other) "
-        "where the other's day is at most the payment's day and the other's day is more than the payment's day minus 90.\n"
-        "Decide the recent sum of a payment."
+        "A payment has an amount (a whole number) and a slot (a whole number).\n"
+        "The load of a payment is the total amount of all payments (the other) where the other's slot is at most "
+        "the payment's slot and the other's slot is more than the payment's slot minus 90.\n"
+        "Decide the load of a payment."
     )
-    (data := tmp_path / "payments.csv").write_text("payment,amount,day\n" + "".join(f"P{n},1,{n}\n" for n in range(1, 301)))
+    rows = "".join(f"P{n},1,{n}\n" for n in range(1, 301))
+    (data := tmp_path / "payments.csv").write_text(f"payment,amount,slot\n{rows}")
     record_run(policy, log := tmp_path / "log", data)
     erasure = change.erase(log, "P100", "Asked")
     assert erasure.decisions == tuple(range(100, 190))
@@ -290,7 +291,9 @@ def test_at_a_terminal_each_kind_that_names_it_is_offered(claims_log, monkeypatc
     offered = []
     monkeypatch.setattr(writing, "_is_at_terminal", lambda: True)
     monkeypatch.setattr(writing, "print_lines", lambda lines, err: offered.extend(lines))
-    monkeypatch.setattr(click, "confirm", lambda *_, **__: next((answers[it] for it in answers if it in offered[-1]), True))
+    monkeypatch.setattr(
+        click, "confirm", lambda *_, **__: next((answers[it] for it in answers if it in offered[-1]), True)
+    )
     done = command("log", "erase", claims_log, "Ada", "--reason", "Asked", "--json").json
     assert [other["record"] for other in done["also_erased"]] == ["C1", "C2"]
     assert "Erasing the employee “Ada”, with 2 claims (C1 and C2), destroys:" in offered
@@ -305,6 +308,7 @@ def test_what_was_recorded_while_the_user_was_asked_is_erased_too(claims_log):
 
 
 def test_a_forged_total_does_not_pass_once_the_record_that_it_left_out_is_erased(claims_log):
+    claims_log = shutil.copyfile(claims_log, claims_log.with_name("older copy"))
     rewrite(claims_log, "kind = 'selection' AND payload LIKE '%\"C4\"%'", lambda entry: entry[-1].remove("C4"))
     for number in (1, 4, 10):
         rewrite(claims_log, f"decision = {number}", lambda entry: entry.__setitem__(5, "30"))

@@ -3,6 +3,7 @@
 The release made those of `1-forms` from the policies of `tests/audit`, told to split a table of any size.
 """
 
+import secrets
 import shutil
 import zlib
 from pathlib import Path
@@ -22,11 +23,13 @@ SAMPLES = "1/decisions.db"
 
 
 def copy_of(name, folder):
-    """The copy is signed again with this computer's keys, as a forger who held the old ones could have done."""
+    """The copy has an identity of its own, and is signed with this computer's keys, so that a test can forge it."""
     log = shutil.copyfile(Path(__file__).parent / name, folder / Path(name).name)
     signers = query(log, "SELECT DISTINCT key, actor FROM checkpoints")
+    ((identity,),), own = query(log, "SELECT DISTINCT log FROM checkpoints"), secrets.token_hex(16)
     update = "UPDATE leaves SET payload = replace(payload, ?, ?) WHERE typeof(payload) = 'text'"
-    meddle(log, *((update, (key, actor_named(actor).key)) for key, actor in signers))
+    replaced = [(identity, own), *((key, actor_named(actor).key) for key, actor in signers)]
+    meddle(log, ("UPDATE checkpoints SET log = ?", (own,)), *((update, pair) for pair in replaced))
     sign_again(log)
     return log
 

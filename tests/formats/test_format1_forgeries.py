@@ -10,7 +10,6 @@ T4 = "kind = 'record' AND json_extract(payload, '$[2]') = 'T4'"
 C4 = "kind = 'record' AND payload LIKE '%\"claim\",\"C4\"%'"
 V1 = "kind = 'record' AND payload LIKE '%\"V1\"%'"
 DAYS = "kind = 'record' AND json_extract(payload, '$[1]') = 'list of days'"
-MATCH = "kind = 'selection' AND payload LIKE '%\"A1\"%'"
 OTHER_WORDS = "its heading is not that of an outcome that its question asks"
 
 
@@ -80,8 +79,12 @@ FORGERIES = {
     PEOPLE: {
         "a changed answer": ("decision = 1", change(5, to="True"), "Decision 1: its proof is not valid"),
         "a record for a proof": ("decision = 1", change(6, to=5), "its proof is not whole"),
-        "a selection that omits a record": (MATCH, change(2, "members", to=[]), "leaves out A1"),
-        "another run's selection": ("kind = 'selection'", change(1, to=0), "a selection of another run"),
+        "a selection that omits a record": (
+            "kind = 'record' AND payload LIKE '%\"A1\"%'",
+            change(5, to=["pass0"]),
+            "leaves out A1",
+        ),
+        "another run's selection": ("kind = 'selection'", change(1, to=0), "it is of no run"),
         "a run that passes for a split one": ("kind = 'run'", change(1, "by_record", to=True), "cites a selection"),
     },
 }
@@ -143,8 +146,8 @@ def as_record(*fields):
     [
         (as_record("claim", "C1", None, None, ["99"]), "its run has another of that name"),
         (append({"facts": [{"statement": ["a claim is fraudulent", "C1"], "outcome": True}]}), "about something else"),
-        (as_record("list of days", "bank holiday", None, None, []), "no kind that was given"),
-        (as_record("planet", "Mars", None, None, []), "malformed"),
+        (as_record("list of days", "bank holiday", None, None, []), "its kind was not given"),
+        (as_record("planet", "Mars", None, None, []), "its kind was not given"),
     ],
 )
 @pytest.mark.parametrize("name", UNCITED)

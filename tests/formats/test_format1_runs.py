@@ -82,16 +82,16 @@ def test_an_erasure_takes_the_decisions_that_name_or_read_the_record(tmp_path, n
     assert (again.replayed, again.mismatches) == (len(all_hold(log)), [])
 
 
-@pytest.mark.parametrize("record", ["C2", "E1"])
-def test_exactly_the_decisions_whose_steps_use_the_record_go(tmp_path, record):
+@pytest.mark.parametrize(("kind", "record"), [("claim", "C2"), ("employee", "E1")])
+def test_exactly_the_decisions_whose_steps_use_the_record_go(tmp_path, kind, record):
     log = copy_of(SAMPLES, tmp_path)
     before, kept = list(logged_decisions(log, range(1, 40))), latest_checkpoint(log)
 
     def needs_it(evidence):
-        members = [name for selection in evidence["selections"] for name in selection["members"]]
-        return record in [*members, *(item["name"] for item in evidence["records"])]
+        members = [(it["kind"], name) for it in evidence["selections"] for name in it["members"]]
+        return (kind, record) in [*members, *((it["kind"], it["name"]) for it in evidence["records"])]
 
-    erasure = change.erase(log, record, "Asked")
+    erasure = change.erase(log, record, "Asked", kind=kind)
     spared = [item for item in before if not needs_it(item.certificate["evidence"])]
     assert list(erasure.decisions) == [item.row.id for item in before if item not in spared] != []
     after = logged_decisions(log, [item.row.id for item in spared])

@@ -24,7 +24,7 @@ class Format1Check:
     """Checks the proofs of the run at one position. Whatever is wrong raises Rejected or DamagedLog.
 
     A run that was proved whole has one checker, which takes each step once. In any other, each decision is checked
-    with only the records that it cites, as a lone certificate is.
+    with only the records that it cites, as a lone certificate is. The caller confirms that no two share a name.
     """
 
     def __init__(self, log: Log, runs: LoggedRuns, position: int) -> None:
@@ -62,16 +62,10 @@ class Format1Check:
         return self._log.leaf(position, "record").data
 
     def _require_separate_records(self) -> None:
-        """Require that no record could contradict another: each speaks only of itself, and has a name of its own."""
-        leaves = (leaf for leaf in self._log.in_ranges(self._run["records"]) if leaf.payload)
-        seen: set[tuple[str, str]] = set()
-        while chunk := list(islice(leaves, _RECORDS_AT_ONCE)):
-            entries = [leaf.data for leaf in chunk]
-            for leaf, (word, kind, name, *_) in zip(chunk, entries, strict=True):
-                require(word == "record", "The evidence: something in it is no record.")
-                require((kind, name) not in seen, f"Entry {leaf.position} (record): its run has another of that name.")
-                seen.add((kind, name))
-            self._checker_of(entries)
+        """Have the checker read every record. One that speaks of another could contradict those that are cited."""
+        entries = (leaf.data for leaf in self._log.in_ranges(self._run["records"]) if leaf.payload)
+        while chunk := list(islice(entries, _RECORDS_AT_ONCE)):
+            self._checker_of(chunk)
 
     def accept(self, decision: DecisionEntry, query: Json) -> None:
         """Raise Rejected unless the decision's proof gives its answer to `query`, which is what its question means."""
