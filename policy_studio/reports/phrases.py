@@ -12,7 +12,7 @@ from policy_studio.checker.receipts.receipt import ReceiptVerdict
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.stored_policy import policy_of
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.rules import Predicate, Question, What
+from policy_studio.logic.rules import Predicate, Question, Rulebook, What
 from policy_studio.logic.terms import Aggregate, Constant, Operation, Read, Variable
 from policy_studio.logic.values import Type, exact_number, exact_text
 
@@ -77,10 +77,19 @@ def records_in(decisions: Iterable[Proved]) -> dict[str, dict[str, frozenset[str
     return {kind: found[kind] for kind in sorted(found)}
 
 
-@lru_cache(maxsize=4096)
-def _disclosed(kind: str, name: str, withheld: tuple[str, ...]) -> Disclosed:
-    """The decisions of a batch show the same records many times, so they share these."""
-    return Disclosed(kind, name, frozenset(withheld) if withheld else _NOTHING)
+def _disclosed(book: Rulebook, record: Json) -> Disclosed:
+    kind, name = record["kind"], record["name"]
+    if "disclosed" not in record:
+        return Disclosed(kind, name, _NOTHING)
+    # In plain sentences a fact may be stated of any predicate.
+    fields = (it for it in book.predicates.values() if (it.is_input or book.plain) and it.argument_kinds[:1] == (kind,))
+    return _shared(Disclosed(kind, name, frozenset(it.key for it in fields).difference(record["disclosed"])))
+
+
+@lru_cache(maxsize=16_384)
+def _shared(disclosed: Disclosed) -> Disclosed:
+    """Return an equal one that is already held, since the decisions of a batch show the same records many times."""
+    return disclosed
 
 
 @dataclass(frozen=True)
@@ -95,9 +104,9 @@ class Proved:
 
     @classmethod
     def of(cls, report: Json, receipt: ReceiptVerdict) -> Proved:
-        records = report["evidence"]["records"]
-        disclosed = tuple(_disclosed(it["kind"], it["name"], tuple(it.get("withheld", ()))) for it in records)
-        return cls(report, policy_of(report), receipt, len(report["steps"]), disclosed)
+        policy = policy_of(report)
+        disclosed = tuple(_disclosed(policy.book, record) for record in report["evidence"]["records"])
+        return cls(report, policy, receipt, len(report["steps"]), disclosed)
 
     def without_proof(self) -> Proved:
         """Return only what a batch's own pages say of the decision, which takes far less memory."""
