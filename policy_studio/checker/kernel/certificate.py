@@ -10,6 +10,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Final, TypeAlias
 
 from policy_studio.checker.kernel import format1
@@ -159,8 +160,18 @@ def read_policy(written: Json) -> tuple[Reader, Policy]:
     """Read a policy whose text matches its hash. Return it with the reader of all that uses its names."""
     with placed_at("The policy"):
         require(hashlib.sha256(written["text"].encode()).hexdigest() == written["sha256"], "its text was changed")
-        reader = Reader(written)
-        return reader, Policy(reader.rulebook)
+        # A batch has one policy many times. A plain one is read afresh, since a question may add to its predicates.
+        return _read_rules(written) if written["plain"] else _read_rules_once(json.dumps({**written, "text": None}))
+
+
+def _read_rules(written: Json) -> tuple[Reader, Policy]:
+    reader = Reader(written)
+    return reader, Policy(reader.rulebook)
+
+
+@lru_cache(maxsize=4)
+def _read_rules_once(text: str) -> tuple[Reader, Policy]:
+    return _read_rules(json.loads(text))
 
 
 def load_json(text: str | bytes) -> Json:

@@ -55,7 +55,10 @@ def needed_evidence(certificate: Json) -> NeededEvidence:
 
 
 def cut_down(certificate: Json, subjects: Iterable[RecordId], needed: NeededEvidence) -> Json:
-    """Return the certificate with only its subjects' records and the needed evidence, once it is checked again."""
+    """Return the certificate with only its subjects' records and the needed evidence.
+
+    It must have passed its check. If anything is cut, it is checked again.
+    """
     whole, records = set(subjects), []
     for record in certificate["evidence"]["records"]:
         identity = record["kind"], record["name"]
@@ -64,7 +67,7 @@ def cut_down(certificate: Json, subjects: Iterable[RecordId], needed: NeededEvid
         elif identity in needed.cells:
             records.append(partial_record(record, needed.cells[identity]))
     cut = certificate | {"evidence": certificate["evidence"] | {"records": records, "selections": needed.selections}}
-    if problem := check(cut).problem:
+    if cut["evidence"] != certificate["evidence"] and (problem := check(cut).problem):
         raise Rejected(problem)
     return cut
 

@@ -15,6 +15,7 @@ from policy_studio.checker.receipts.entries import in_ranges, unpacked_record
 from policy_studio.checker.receipts.record_lines import Cut, entry_of, kind_in
 from policy_studio.checker.receipts.selections import constrained_predicates, flattened, whole_kind
 
+_IN_ORDER: Final = json.JSONEncoder(sort_keys=True)
 _NOT_LOGGED: Final = "the certificate's {} is not the one that was logged"
 _LEFT_OUT: Final = "the certificate leaves out the {} that was logged"
 
@@ -39,7 +40,7 @@ def require_same_evidence(evidence: Json, disclosure: Disclosure) -> None:
 
 def canonical(data: Json) -> str:
     """Return a text by which to compare data. Python's own comparison takes True for 1, and a certificate must not."""
-    return json.dumps(data, sort_keys=True)
+    return _IN_ORDER.encode(data)
 
 
 def _require_same_items(shown: Iterable[Json], logged: Iterable[Json]) -> None:
