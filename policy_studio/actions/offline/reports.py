@@ -18,7 +18,7 @@ from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress
 from policy_studio.reports import attestation, batch, block, pack
-from policy_studio.reports.phrases import Proved, clipped, counted
+from policy_studio.reports.phrases import Proved, clipped, counted, records_in
 from policy_studio.reports.printed import PrintedReport
 from policy_studio.reports.standing import standing_json, standing_notes
 from policy_studio.reports.verdict import Check, ReportVerdict, VerifiedDecision
@@ -31,6 +31,9 @@ _WORDED: Final = frozenset({"verification", "reasons", *_STANDING_KEYS})  # what
 _MOST_NOTES: Final = 20
 _APPEARANCE: Final = (
     "The check reads the PDF's text. It cannot vouch for how the pages look, so rely on the verified answer."
+)
+_SELECTIONS: Final = (
+    "Its selections of records are those that were logged. Only verifying the log shows that they left nobody out."
 )
 _PACK_CODE: Final = "The pack's own checker was not examined. Prefer a copy that you obtained yourself."
 
@@ -182,7 +185,7 @@ class Examination:
             self._notes.append(f"Its facts are taken on trust{listed if selections else ''}.")
             listed_first = certificate["evidence"]["selections"][:_MOST_NOTES]
             self._notes += [_selection_note(selection, certificate["policy"]) for selection in listed_first]
-            self._notes += _withheld_notes([certificate])
+            self._notes += _withheld_notes(sum("disclosed" in it for it in certificate["evidence"]["records"]))
 
     def _check_receipts_together(self, written: Json) -> None:
         """Check that the valid receipts are of one log at one time, and add what they show of it."""
@@ -204,7 +207,9 @@ class Examination:
         self._notes += notes[:_MOST_NOTES]
         if len(notes) > _MOST_NOTES:
             self._notes.append(f"There are {len(notes) - _MOST_NOTES:,} more overrides or later decisions.")
-        self._notes += _withheld_notes([decision.report for decision in decisions])
+        self._notes += _withheld_notes(sum(bool(it) for own in records_in(decisions).values() for it in own.values()))
+        if any(decision.report["evidence"]["selections"] for decision in decisions):
+            self._notes.append(_SELECTIONS)
         self._check_wording(written)
 
     def _check_wording(self, written: Json) -> None:
@@ -259,12 +264,7 @@ def _key_value(written: Any) -> str:
     return "none" if written is None else str(written)
 
 
-def _withheld_notes(certificates: Sequence[Json]) -> list[str]:
-    """Return a note on the records that these certificates show only in part, if there are any."""
-    records = (record for certificate in certificates for record in certificate["evidence"]["records"])
-    partial = {(record["kind"], record["name"]) for record in records if "disclosed" in record}
-    if not partial:
-        return []
-    return [
-        f"Of {counted(len(partial), 'record')}, only the cells that a proof reads are shown. The rest are withheld."
-    ]
+def _withheld_notes(records: int) -> list[str]:
+    """Return a note on the records that are shown only in part, if there are any."""
+    note = f"Of {counted(records, 'record')}, only the cells that a proof reads are shown. The rest are withheld."
+    return [note] if records else []
