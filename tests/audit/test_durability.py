@@ -147,7 +147,7 @@ def test_a_full_disk(tmp_path, monkeypatch):
 
 
 @posix_only
-@pytest.mark.parametrize("room", [0, 10_000, 40_000])
+@pytest.mark.parametrize("room", [0, 5_000, 20_000])
 def test_writes_that_the_system_refuses(log, tmp_path, room):
     import resource
 
