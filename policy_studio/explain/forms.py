@@ -10,7 +10,7 @@ from typing import Any, Final, Literal, NamedTuple
 from policy_studio.language.printer import English
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Predicate
-from policy_studio.logic.terms import Expression
+from policy_studio.logic.terms import Constant, Expression, Variable, free_variables, substituted
 from policy_studio.logic.values import Known, Type, Unknown, Value, identical
 
 MARK: Final = "\ue000"  # No English contains this character. One stands on either side of a blank.
@@ -54,7 +54,7 @@ class Blanks:
     def __init__(self, names: Sequence[Any], figures: Sequence[Figure], claims: Mapping[int, Known]) -> None:
         """The names include dates that variables stand for. `claims` has the value of each figure that is proved."""
         self._names = {name: number for number, name in enumerate(names)}
-        self._figures = {_identity(*figure): number for number, figure in enumerate(figures)}
+        self._figures = {self._identity(*figure): number for number, figure in enumerate(figures)}
         self._claims = claims
         self._blanks: dict[object, int] = {}  # It numbers each blank, and each other thing that was left out.
         self.worded: list[tuple[int, Known]] = []  # This has the number of each figure that was met, with its value.
@@ -66,7 +66,7 @@ class Blanks:
         return self._marked(Blank("name", self._names[name]) if name in self._names else ("stray", name))
 
     def for_figure(self, term: Expression, bindings: Mapping[str, Any], known: Known) -> str:
-        if (identity := _identity(term, bindings)) not in self._figures:
+        if (identity := self._identity(term, bindings)) not in self._figures:
             return self._marked(identity)
         self.worded.append((self._figures[identity], known))
         return self._marked(Blank("figure", self._figures[identity]))
@@ -76,6 +76,18 @@ class Blanks:
             if not isinstance(outcome, Unknown) and identical(claimed, outcome):  # type: ignore[arg-type]
                 return self._marked(Blank("figure", number))
         return self._marked(("stray", outcome))
+
+    def _identity(self, term: Expression, bindings: Mapping[str, Any]) -> str:
+        """Return a text that expressions share where they have the same words, so that a reason says them once."""
+        meanings: dict[Variable, Expression] = {}
+        for variable in free_variables(term):
+            value = bindings.get(variable.name)
+            # A date that a rule states is no blank, even where this row has the same date.
+            is_record = isinstance(value, str)
+            meanings[variable] = (
+                Constant(value, Type("record", variable.kind)) if is_record else Variable(str(value), "")
+            )
+        return repr(substituted(term, meanings))
 
     def _marked(self, blank: object) -> str:
         return f"{MARK}{self._blanks.setdefault(blank, len(self._blanks))}{MARK}"
@@ -93,10 +105,6 @@ class Blanks:
         pieces, left_out = reason.split(MARK), list(self._blanks)
         blanks = [blank for number in pieces[1::2] if isinstance(blank := left_out[int(number)], Blank)]
         return Template(pieces[::2], blanks) if len(blanks) == len(pieces) // 2 else None
-
-
-def _identity(term: Expression, bindings: Mapping[str, Any]) -> object:
-    return id(term), frozenset(bindings.items())
 
 
 class _Blanking(English):

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import islice, repeat
 from typing import Any, Final, TypeAlias
 
 from policy_studio.language.printer import ratio_text, value_text
-from policy_studio.logic.json_codec import key_text
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Expression, Variable
-from policy_studio.logic.values import UNKNOWN, Type, Unknown
+from policy_studio.logic.values import Type, Unknown
 from policy_studio.reasoner.model import Model
+from policy_studio.reasoner.proof.missing_facts import MOST_OPEN_MEMBERS
 from policy_studio.reasoner.relational.frames import Frame, Gather
-from policy_studio.reasoner.relational.keys import distinct_rows
 from policy_studio.reasoner.relational.rule_cases import BoundRule, cases_of
 from policy_studio.reasoner.relational.vectors import (
     Ratios,
@@ -26,18 +24,14 @@ from policy_studio.reasoner.relational.vectors import (
     held_values,
     mapped,
     picked,
-    taken,
 )
-from policy_studio.reasoner.semantics.truth import HOLDS
 from policy_studio.runs.grouping.cohort import SUBJECT, Cohort, Scope
+from policy_studio.runs.grouping.members import Members
 
 # These bits make up a value's state, on which the words about it depend. An exact value has none of them.
 IS_UNKNOWN: Final = 1
 IS_BOUNDED: Final = 2
 MAY_BE_NONE: Final = 4
-
-_BATCH_ROWS: Final = 500
-_MOST_SELECTIONS_KEPT: Final = 256
 
 LiveRules: TypeAlias = tuple[tuple[int, int], ...]  # It has the number and the truth of each rule that does not fail.
 
@@ -51,6 +45,7 @@ class TermColumns:
         self.model = model
         self.keyed = keyed
         self._evaluator = model.relational.evaluator
+        self._members = Members(self._evaluator, keyed)
 
     def truths(self, cohort: Cohort, condition: Condition, scope: Scope) -> bytes:
         return self._evaluator.truths(condition, self._frame(cohort, scope))
@@ -104,70 +99,13 @@ class TermColumns:
     def members(
         self, cohort: Cohort, variable: Variable, condition: Condition, scope: Scope
     ) -> Iterator[Sequence[str]]:
-        """Return the members of the variable's selection for each row, or the one witness among them.
-
-        Together they may be far more than the records, so each row's are fetched only when it is reached.
-        """
-        site, source, frame = (
-            self.keyed.site_of(variable, condition),
-            self.keyed.selection_source,
-            self._frame(cohort, scope),
-        )
-        assert site is not None
-        assert source is not None
-        keys = [
-            mapped(lambda truth: truth == HOLDS if truth else UNKNOWN, [self._evaluator.truths(term, frame)])
-            if isinstance(term, Condition)
-            else self._evaluator.values(term, frame)
-            for term in site.key_terms
-        ]
-        examples, groups = distinct_rows(keys, frame.size)
-        columns = [by_row(taken(key, examples), len(examples)) for key in keys]
-        texts = list(map(key_text, zip(*columns, strict=True) if columns else [()]))
-
-        @lru_cache(_MOST_SELECTIONS_KEPT)
-        def selected(group: int) -> Sequence[str]:
-            members = source(site.name, texts[group])
-            assert members is not None, "The set checker asks whatever a proof can evaluate."
-            return members
-
-        return map(selected, groups)
+        return self._members.of(variable, condition, self._frame(cohort, scope))
 
     def open_members(
-        self,
-        cohort: Cohort,
-        variable: Variable,
-        condition: Condition,
-        amount: Expression | None,
-        scope: Scope,
-        most: int,
+        self, cohort: Cohort, variable: Variable, condition: Condition, amount: Expression | None, scope: Scope
     ) -> list[Sequence[str]]:
-        """Return up to so many of the members that leave each row's total unknown, or its `there is` undecided."""
-        site = self.keyed.site_of(variable, condition)
-        if amount is None and site and site.settled is condition:  # No member fails, and none is known to be a witness.
-            return [names[:most] for names in self.members(cohort, variable, condition, scope)]
-        frame, table = self._frame(cohort, scope), self._evaluator.table_frame(variable)
-        facts, members = self.model.facts, enumerate(self.members(cohort, variable, condition, scope))
-        found: list[list[str]] = [[] for _ in cohort.rows]
-        while unfinished := list(islice(members, _BATCH_ROWS)):
-            start, stop = 0, 2 * most
-            while unfinished:
-                owners = [owner for owner, names in unfinished for _ in range(min(stop, len(names)) - start)]
-                tried = [name for _, names in unfinished for name in names[start:stop]]
-                pairs = frame.paired(owners, table, list(map(facts.names[variable.kind].__getitem__, tried)))
-                states = _states(self._evaluator.values(amount, pairs), pairs.size) if amount else bytes(pairs.size)
-                for owner, name, truth, state in zip(
-                    owners, tried, self._evaluator.truths(condition, pairs), states, strict=True
-                ):
-                    if not truth or (
-                        truth == HOLDS and (state & IS_UNKNOWN or (variable.kind, name) in facts.doubtful)
-                    ):
-                        found[owner].append(name)
-                unfinished = [
-                    (owner, names) for owner, names in unfinished if len(names) > stop and len(found[owner]) < most
-                ]
-                start, stop = stop, stop + min(2 * stop, _BATCH_ROWS)
-        return [names[:most] for names in found]
+        """Return each row's undecided members, or enough of them to tell that there are too many to name."""
+        return self._members.open_ones(variable, condition, amount, self._frame(cohort, scope), MOST_OPEN_MEMBERS + 1)
 
     def _frame(self, cohort: Cohort, scope: Scope, size: int | None = None) -> Frame:
         """Return the frame in which each variable stands for its column, or for so many of its first rows."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import assert_never
 
 from policy_studio.logic.rules import Rule
@@ -90,8 +89,7 @@ class UnknownFollower(Follower):
         self, variable: Variable, condition: Condition, amount: Expression | None, scope: Scope
     ) -> Iterator[tuple[Scope, int]]:
         """Yield the choices that an abridged search looks into, each with the condition's truth."""
-        open_members = partial(self.terms.open_members, self.cohort, variable, condition, amount, scope)
-        members = self.cohort.kept(lambda: open_members(MOST_OPEN_MEMBERS + 1))
+        members = self.cohort.kept(lambda: self.terms.open_members(self.cohort, variable, condition, amount, scope))
         if self.have_more(members, MOST_OPEN_MEMBERS):
             members, self._is_abridged = [names[:FIRST_OPEN_MEMBERS] for names in members], True
             self._require_every_contest_seen()
