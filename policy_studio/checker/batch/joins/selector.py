@@ -13,10 +13,8 @@ from policy_studio.checker.batch.frames import truths
 from policy_studio.checker.batch.frames.columns import Column, Frame, each, tuples_of
 from policy_studio.checker.batch.frames.evaluator import FrameEvaluator
 from policy_studio.checker.batch.frames.packed import (
-    ERASED,
     Inexact,
     for_identity,
-    is_exact,
     is_whole_cents,
     quick_answer_text,
     unpacked,
@@ -82,10 +80,7 @@ class Selector:
     def _key_column(self, term: Term, frame: Frame) -> Column:
         if isinstance(term, Condition):
             return truths.as_column(self._evaluator.truths(term, frame))
-        column, records = self._evaluator.values(term, frame), self._evaluator.records
-        if records.after_erasure and isinstance(term, terms.Read) and (kind := term.predicate.value_kind):
-            column = each(lambda name: ERASED if is_exact(name) and records.is_erased(kind, name) else name, column)
-        return each(for_identity, column)
+        return each(for_identity, self._evaluator.values(term, frame))
 
     def key_text(self, key: Key) -> str:
         return f"[{','.join(map(self._value_text, key))}]"
