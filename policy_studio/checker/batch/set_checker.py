@@ -93,10 +93,11 @@ class SetChecker:
             self._sites.add_query(question_text, read)
             columns = {variable: self._column_of(kind, names) for variable, (kind, names) in subjects.items()}
             (size,) = {len(column.codes) for column in columns.values()} or {1}
-        if not size:
-            return []
         with placed_at("The evidence"):
+            # What a query needs is asked even without a subject, so that it does not depend on how a run is cut.
             self._model.prepare(terms.predicates_read(_term_of(read)))
+            if not size:
+                return []
             answers = self._answers(read, Frame(size, columns))
         self._queries.append((read, Frame(size, columns)))
         self._by_name = None
