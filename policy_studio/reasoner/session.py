@@ -116,9 +116,13 @@ class Session:
             assert isinstance(evidence, Evidence)
             evidence = FetchedFacts(plan, evidence, fetch)
         session = cls(plan, evidence, now)
-        session.model.reason_on_demand(selections)
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_STRATUM * len(plan.rules)))
+        session.judge_on_demand(selections)
         return session
+
+    def judge_on_demand(self, selections: SelectionSource | None = None) -> None:
+        """Have a new session judge only the atoms that its questions read, with no limit of work."""
+        self.model.reason_on_demand(selections)
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_STRATUM * len(self.model.plan.rules)))
 
     @_within_limits
     def answer(self, question: Question) -> Answer:

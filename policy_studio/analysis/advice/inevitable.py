@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import NO_OTHERS, Supposed
-from policy_studio.analysis.advice.what_if_runs import MovableInput, OutOfWork, WhatIfRuns
+from policy_studio.analysis.advice.what_if_runs import ORDERED, MovableInput, OutOfWork, WhatIfRuns
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Atom

@@ -13,8 +13,8 @@ from policy_studio.analysis.advice.main_reasons import WITHHELD, MainReasons, Re
 from policy_studio.analysis.advice.option_text import OptionWriter
 from policy_studio.analysis.advice.options import InputChange
 from policy_studio.analysis.advice.redaction import NoRedaction, Redaction
-from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import Named, Situation
+from policy_studio.analysis.advice.what_if_runs import ORDERED
 from policy_studio.language.printer import English, capitalised, listed, value_text
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Question, What, Which, query_term

@@ -8,8 +8,8 @@ from typing import Final
 
 from policy_studio.analysis.advice.options import InputChange, Option
 from policy_studio.analysis.advice.scale import position
-from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import NO_OTHERS
+from policy_studio.analysis.advice.what_if_runs import ORDERED
 from policy_studio.analysis.case_text import fact_sentence
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.printer import English, listed, sentence, value_text

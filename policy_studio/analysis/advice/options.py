@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from policy_studio.analysis.advice.breakpoint_scan import ScanPiece
-from policy_studio.analysis.advice.search import ORDERED
 from policy_studio.analysis.advice.situation import Supposed
-from policy_studio.analysis.advice.what_if_runs import MovableInput, OutOfWork, WhatIfRuns
+from policy_studio.analysis.advice.what_if_runs import ORDERED, MovableInput, OutOfWork, WhatIfRuns
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Atom

@@ -8,11 +8,9 @@ from contextlib import suppress
 from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.analysis.advice.situation import Supposed
-from policy_studio.analysis.advice.what_if_runs import Key, MovableInput, OutOfWork, WhatIfRuns, key_of
+from policy_studio.analysis.advice.what_if_runs import ORDERED, Key, MovableInput, OutOfWork, WhatIfRuns, key_of
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
-
-ORDERED: Final = ("number", "date", "time")
 
 _MOST_SUPPOSED: Final = 25
 _MOST_FOUND: Final = 60
@@ -113,8 +111,8 @@ class Search:
         # What is quick to try comes first, in case the work runs out.
         for movable in sorted(movables, key=lambda movable: self._runs.base_of(movable.atom) in ORDERED):
             present = self._runs.stated(movable.atom)
-            pieces = self._runs.scan(supposed, movable).pieces
-            values = (piece.value for piece in pieces if self._runs.possible.allows(movable.atom, piece.value))
+            values = self._runs.values_to_try(supposed, movable)
+            values = [value for value in values if self._runs.possible.allows(movable.atom, value)]
             yield from ({**supposed, movable.atom: value} for value in values if [value] != present)
 
     def _movables(self, supposed: Supposed) -> list[MovableInput]:

@@ -166,7 +166,15 @@ class Situation:
         for kind, own in changed.items():
             given = records.get(kind) or {name: Record(kind, name) for name in self.names(kind)}
             records[kind] = ChainMap(own, given)  # type: ignore[arg-type]
-        return Situation(Session(plan, Evidence(records, complete), self.session.now), (self, supposed))
+        session = Session(plan, Evidence(records, complete), self.session.now)
+        if self._is_judged_on_demand:
+            session.judge_on_demand()
+        return Situation(session, (self, supposed))
+
+    @cached_property
+    def _is_judged_on_demand(self) -> bool:
+        """True if a variant need judge only the atoms that are asked. Without loops, that is quicker and as bounded."""
+        return self.is_small and not self.book.plain and not any(it.recursive for it in self.plan.strata.values())
 
     def narrowed(self, kept: Collection[Named]) -> Situation:
         """Return the situation with only these records, which is quick to run again and again.

@@ -22,6 +22,8 @@ from policy_studio.logic.terms import Expression, Term, predicates_in
 from policy_studio.logic.values import Text, Unknown, Value
 from policy_studio.reasoner.proof.missing_facts import TOO_MANY
 
+ORDERED: Final = ("number", "date", "time")
+
 # Work is in units of `Situation.size`. It is a count and not a time, so that one case always gets the same advice.
 _WORK: Final = 2_400_000
 _WORK_PER_RUN: Final = 200
@@ -193,6 +195,23 @@ class WhatIfRuns:
         if (key := (key_of(supposed), movable)) not in self._scans:
             self._scans[key] = self._scan(supposed, movable)
         return self._scans[key]
+
+    def values_to_try(self, supposed: Supposed, movable: MovableInput) -> list[Value]:
+        """Return a value of the input for each way in which the policy's comparisons can come out.
+
+        A figure's breakpoints do not move with what none of its comparisons read, so one scan serves many suppositions.
+        """
+        if self.base_of(movable.atom) in ORDERED:
+            dependencies = self._dependencies_under(supposed)
+            pairs = set(dependencies.pairs_on(movable.atom))
+            fewer = {
+                atom: value
+                for atom, value in supposed.items()
+                if atom[0] == NO_OTHERS or not pairs.isdisjoint(dependencies.pairs_on(atom))
+            }
+            if pairs == set(self._dependencies_under(fewer).pairs_on(movable.atom)):
+                supposed = fewer if self.scan(fewer, movable).exhaustive else supposed
+        return [piece.value for piece in self.scan(supposed, movable).pieces]
 
     def _scan(self, supposed: Supposed, movable: MovableInput) -> Scan:
         atom, base = movable.atom, self.base_of(movable.atom)
