@@ -34,6 +34,13 @@ def answered_by_partition(session: Session, undecided: Mapping[str, Collection[s
         yield Block(groups[number].outcomes, groups[number].kinds, subjects, columns)
 
 
+def whole_run_checker(session: Session) -> SetChecker:
+    """Return the set checker over all of the session's records."""
+    records = PackedRecords.pack(session, (), {}, lazily=True)
+    (whole,) = records.whole()
+    return set_checker(whole, loads(records.of(whole)))
+
+
 class WholeRunSelections:
     """The set checker over all of a run's records, which works out the selections that each question asks."""
 
@@ -49,9 +56,7 @@ class WholeRunSelections:
         try:
             with checking(question.text), collector_paused():
                 if self._checker is None:
-                    records = PackedRecords.pack(self._session, (), {}, lazily=True)
-                    (whole,) = records.whole()
-                    self._checker = set_checker(whole, loads(records.of(whole)))
+                    self._checker = whole_run_checker(self._session)
                 answer_to(self._checker, question)
         except Declined:
             self._checker, self._has_declined = None, True

@@ -1,9 +1,13 @@
 import sqlite3
+from contextlib import closing
 
 import pypdf
 import pytest
 
 from policy_studio import Policy
+from policy_studio.actions import notice
+from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.read import logged_decision
 from policy_studio.locations import resource
 from tests.reports.support import logged, page_texts
 from tests.support import command
@@ -190,3 +194,35 @@ def test_what_cannot_be_a_notice_is_refused(tmp_path, question, out, message):
         "notice", EXPENSES / "expenses.policy", question, "--data", EXPENSES / "data", "--out", tmp_path / out
     )
     assert (result.status, message in result.err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+@pytest.fixture
+def large_run(tmp_path, monkeypatch):
+    """The expenses sample, in a log from which a notice reads only the records that it needs."""
+    monkeypatch.setattr(notice, "MOST_READ_WHOLE", 0)
+    record_run(Policy.load(EXPENSES / "expenses.policy"), log := tmp_path / "log.db", EXPENSES / "data", actor="amara")
+    return log
+
+
+def test_a_notice_from_a_large_run_says_which_changes_it_did_not_try(large_run, tmp_path):
+    options = "--out", tmp_path / "n.pdf", "--suggest-amounts"
+    result = command("notice", large_run, 3, *options)
+    text = text_of(tmp_path / "n.pdf")
+    assert "C2 would be payable if the amount of C2 were lower by enough" in text
+    assert "records count together: the category of a claim, the claimant of a claim and the spend date" in text
+    assert "spend date of C2 were" not in text
+    assert "39.8" not in text
+    assert "Only the records that the decision needs were read" in result.out
+    command("notice", large_run, 3, *options, "--show-other-records")
+    assert "the amount of C2 were at most $39.80" in text_of(tmp_path / "n.pdf")
+
+
+def test_a_notice_from_a_large_run_checks_the_records_that_only_its_advice_reads(large_run, tmp_path):
+    used = {record["name"] for record in logged_decision(large_run, 3).certificate["evidence"]["records"]}
+    spare = min(set(notice.logged_case(large_run, 3).session.evidence.records["employee"]) - used)
+    with closing(sqlite3.connect(large_run)) as db, db:
+        db.execute("DROP TRIGGER leaves_no_update")
+        is_spare = f"kind = 'record' AND instr(payload, '\"employee\",\"{spare}\"')"
+        db.execute(f"UPDATE leaves SET salt = zeroblob(length(salt)) WHERE {is_spare}")
+    assert command("notice", large_run, 3, "--out", tmp_path / "n.pdf").status != 0
+    assert not (tmp_path / "n.pdf").exists()

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log
 from policy_studio.audit.stored.runs import as_of_time
-from policy_studio.checker.receipts.entries import unpacked_record
+from policy_studio.checker.receipts.entries import in_ranges, unpacked_record
 from policy_studio.checker.receipts.merkle import includes
 from policy_studio.checker.receipts.selections import flattened
 from policy_studio.logic.json_codec import Json, decode_record
@@ -66,13 +66,21 @@ class LoggedEvidence:
         kind = self._runs.kind_of_site(self._position, site)
         if kind not in self._run["given"]:
             return sorted(names, key=list(self._runs.policy(self._position).book.names[kind]).index)
-        return sorted(names, key=lambda name: self._row(kind, name))
+        return sorted(names, key=lambda name: self.row(kind, name))
 
     def _read_part(self, digest: str) -> Json:
         leaf = self._noted(self._log.find_part(self._position, digest))
         return leaf and leaf.data[-1]
 
-    def _row(self, kind: str, name: str) -> int:
+    def names_after(self, kind: str, name: str, count: int) -> list[str]:
+        """Return the names of up to so many records of the kind whose entries come just after this one's."""
+        leaf = self._record_leaf(kind, name)
+        near = self._log.between(leaf.position + 1, leaf.position + 1 + count) if leaf else ()
+        ours = (it for it in near if it.payload and in_ranges(it.position, self._run["records"]))
+        return [other for _, its_kind, other, *_ in (it.data for it in ours) if its_kind == kind]
+
+    def row(self, kind: str, name: str) -> int:
+        """Return the place of a record among all of the run's."""
         leaf = self._record_leaf(kind, name)
         if leaf is None:
             raise DamagedLog(self._log.path, f"Entry {self._position} (run): a selection lists a record that it lacks.")
