@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress, cycle, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from policy_studio.actions.decision import Decision
 from policy_studio.actions.log.standing_answers import OverriddenCase, override_of, trial_overrides
 from policy_studio.actions.policy import PolicyRun
 from policy_studio.actions.spreadsheets.cell_status import FREE_TEXT, GIVEN, MISSING, REFUSED, TYPED, UNREADABLE
@@ -24,7 +24,7 @@ from policy_studio.logic.rules import Predicate, Rulebook, What
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.logic.terms import Constant, Statement, walk
 from policy_studio.logic.values import Type, Value
-from policy_studio.runs.decide import checked_decisions
+from policy_studio.runs.decide import decide_run
 from policy_studio.runs.questions import outcome_name
 from policy_studio.runs.slicing.sliced_runs import ChangedRun, IndexedRun, SlicedRun
 
@@ -74,12 +74,12 @@ class TrialAnswers:
         answers = self.standing[outcome.position]
         return [answers.get(records, self.absent) for records in rows]
 
-    def overridden_rows(self, outcome: OutcomeColumn, rows: Iterable[Records]) -> dict[int, OverriddenCase]:
-        """Return the overridden cases among these rows, by the row's index."""
-        cases = self.overridden[outcome.position]
-        if not cases:
-            return {}
-        return {row: cases[records] for row, records in enumerate(rows) if records in cases}
+    def note(self, outcome: OutcomeColumn, records: Records, case: OverriddenCase | None) -> None:
+        """Note the override that bears on one of these answers, if any does. One that stands takes its place."""
+        if case and records in self.standing[outcome.position]:
+            self.overridden[outcome.position][records] = case
+            if not case.has_lapsed:
+                self.standing[outcome.position][records] = _persons_answer(case, outcome.type)
 
 
 class CaseTables:
@@ -156,29 +156,20 @@ class CaseTables:
         overrides = None
         with suppress(LogError):  # A log that cannot be read must not stop a trial. Asking about one case reports it.
             overrides = trial_overrides(self.run, self._log)
-        by_name: dict[Hashable, list[OutcomeColumn]] = defaultdict(list)
-        for outcome in self._outcomes:
-            by_name[outcome.kinds, outcome.name].append(outcome)
-
         found = TrialAnswers(absent=(MISSING if self._book.plain else REFUSED, None))
-        total = sum(map(len, run.subjects().values())) if self._book.outcomes else 0
-        if not total:
+        if not self._book.outcomes:
             return found
-        seen = set()
-        for decision in _checked(run, total, progress):
-            records = decision.records
-            # Two outcomes can have one short name, and then come in the policy's order.
-            alike = by_name[_kinds_of(records), decision.outcome]
-            outcome = next(outcome for outcome in alike if (outcome.position, records) not in seen)
-            seen.add((outcome.position, records))
-            if covers and not covers(outcome.position, tuple(name for _, name in records)):
-                continue
-            cell: CaseCell = decision.answer.kind, decision.answer.value
-            if overrides and (case := override_of(overrides, run, decision)):
-                found.overridden[outcome.position][records] = case
-                if not case.has_lapsed:
-                    cell = _persons_answer(case, outcome.type)
-            found.standing[outcome.position][records] = cell
+        decided = decide_run(run, progress=progress)
+        for block in decided.blocks():
+            outcomes = [self._outcomes[self._book.outcomes.index(asked.outcome)] for asked in block.outcomes]
+            subjects = [tuple(zip(block.kinds, names, strict=True)) for names in block.subjects]
+            for outcome, answers in zip(outcomes, block.answers, strict=True):
+                cells = zip(subjects, [(answer.kind, answer.value) for answer in answers], strict=True)
+                covered = [covers(outcome.position, names) for names in block.subjects] if covers else repeat(True)
+                found.standing[outcome.position].update(compress(cells, covered))
+            if overrides:
+                for outcome, decision in zip(cycle(outcomes), decided.decisions(block), strict=False):
+                    found.note(outcome, decision.records, override_of(overrides, run, decision))
         return found
 
 
@@ -208,23 +199,18 @@ def write_trial_outcomes(
     run: PolicyRun, log: Path | None, table: OutcomeTable, progress: Progress | None = None
 ) -> int:
     """Decide every outcome as a trial, write the answers that stand to the spreadsheet, and return their number."""
-    subjects, overrides = run.subjects(), trial_overrides(run, log)
-    table.require_room(len(subjects))
-    total = sum(map(len, subjects.values()))
-    overridden = {}
-    for number, decision in enumerate(_checked(run, total, progress), 1):
-        table.add(decision, number=number)
-        if overrides and (case := override_of(overrides, run, decision)):
-            overridden[number] = case
+    (subjects, total), overrides = run.counts(), trial_overrides(run, log)
+    table.require_room(subjects)
+    decided = decide_run(run, with_reasons=True, progress=progress)
+    overridden, first = {}, 1
+    for block in decided.blocks():
+        table.add_block(block, first)
+        for number, decision in enumerate(decided.decisions(block), first):
+            if overrides and (case := override_of(overrides, run, decision)):
+                overridden[number] = case
+        first += block.size
     table.write(run.data.problems, overridden)
     return total
-
-
-def _checked(run: PolicyRun, total: int, progress: Progress | None) -> Iterator[Decision]:
-    for done, decision in enumerate(checked_decisions(run)):
-        if progress:
-            progress(done, total)
-        yield decision
 
 
 def _outcome_columns(book: Rulebook) -> Iterator[OutcomeColumn]:

@@ -18,6 +18,7 @@ from policy_studio.gui.jobs.sheet_building import SheetBuilder
 from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.runs.questions import OutcomeQuestions
+from policy_studio.runs.slicing.sliced_runs import ChangedRun, IndexedRun
 from policy_studio.workers.serving import report_progress
 
 
@@ -99,9 +100,12 @@ def _without_typed(inputs: Inputs) -> Inputs:
 
 def prove(inputs: Inputs, records: Records, outcome: int) -> CheckedAnswer:
     """Return one cell's answer with its proof. `outcome` is a position among the policy's outcomes."""
-    run = _proving_run(inputs)
+    run, changed = _proving_run(inputs)
     read = run.policy.read
-    return checked_answer(run, OutcomeQuestions(read, read.book.outcomes[outcome]).about(records), inputs.log)
+    question = OutcomeQuestions(read, read.book.outcomes[outcome]).about(records)
+    if changed:
+        run = changed.proving(outcome, [name for _, name in records], question)
+    return checked_answer(run, question, inputs.log)
 
 
 def write_outcomes(inputs: Inputs, out: Path) -> int:
@@ -119,5 +123,15 @@ def survey(inputs: Inputs) -> DataSurvey:
 
 
 @lru_cache(maxsize=1)
-def _proving_run(inputs: Inputs) -> PolicyRun:
-    return inputs.run()
+def _proving_run(inputs: Inputs) -> tuple[PolicyRun, ChangedRun[PolicyRun] | None]:
+    """Return the run, and the same as a change of the one without typed facts, whose indexes are kept."""
+    if not inputs.edition:  # The files are read each time, so there is nothing to keep.
+        return inputs.run(), None
+    untyped = _indexed_run(_without_typed(inputs))
+    run = inputs.run() if inputs.typed else untyped.run
+    return run, untyped.changed_to(run)
+
+
+@lru_cache(maxsize=1)
+def _indexed_run(inputs: Inputs) -> IndexedRun[PolicyRun]:
+    return IndexedRun(inputs.run())

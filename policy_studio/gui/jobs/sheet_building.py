@@ -206,4 +206,5 @@ def _sort_key(cell: CaseCell) -> tuple[Any, ...]:
         value = stem.casefold(), int(number or -1), str(value)
     elif isinstance(value, int | Fraction):  # Whole numbers compare far more quickly, and seldom tie.
         value = value.numerator * _SORTING_SCALE // value.denominator, value
-    return _STATUS_ORDER.index(GIVEN if status == TYPED else status), value is None, 0 if value is None else value
+    is_typed = status == TYPED
+    return _STATUS_ORDER.index(GIVEN if is_typed else status), value is None, 0 if value is None else value, is_typed

@@ -49,7 +49,7 @@ class CellIndex:
     def partners(self, relation: str, position: int) -> _Index:
         """Return, for each record in one place of a relation of two, those that a fact puts in the other place."""
         if (relation, position) not in self._partners:
-            index = defaultdict(list)
+            index: dict[Possible, list[Possible]] = defaultdict(list)
             for pair, outcomes in self.facts.by_predicate[relation].items():
                 if True in outcomes:
                     index[pair[position]].append(pair[1 - position])

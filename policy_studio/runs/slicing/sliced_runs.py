@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from policy_studio.logic.records import Atom
+from policy_studio.logic.rules import Question
+from policy_studio.runs.answering import WholeRunSelections
+from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.run import BaseRun
 from policy_studio.runs.slicing.cells import CellIndex, changed_atoms
 from policy_studio.runs.slicing.narrowing import TooWide
@@ -54,6 +57,19 @@ class ChangedRun(Generic[RunT]):
         for kind, names in undecided.items():
             names.update(name for name in evidence.records[kind] if name in run.undecided.get(kind, ()))
         return SlicedRun(run.with_data(replace(run.data, evidence=evidence), undecided), decisions)
+
+    def proving(self, outcome: int, names: Sequence[str], question: Question) -> RunT:
+        """Return a run in which to prove one decision. Its proof is the whole run's, but it may have few records.
+
+        That takes keyed selections, since an input selection would list a slice's records as all that there are.
+        """
+        is_large = self.run.session.model.relational is not None
+        sliced = self.sliced({outcome: [{name} for name in names]}) if is_large else None
+        source = sliced and WholeRunSelections(sliced.run.session).selections_for(question)
+        if sliced is None or source is None:
+            return self.run
+        sliced.run.checked = CheckedRun(sliced.run.session, lambda _: source)
+        return sliced.run
 
     def _slicer(self) -> Slicer:
         return Slicer(self._index, self.run.session.model.facts, self.atoms)
