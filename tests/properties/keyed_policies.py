@@ -127,6 +127,26 @@ FEATURES = {
         Decide whether a claim is outdone.""",
         keeps_to_claimant=False,
     ),
+    "concluded relation": Feature(
+        """A claim concerns an employee if the claim's claimant is the employee.
+        A claim concerns an employee if there is a trip where
+        the trip's traveller is the employee and the trip's cost is the claim's amount.
+        Otherwise a claim does not concern an employee.
+        The turnover of an employee is the total amount of all claims where the claim concerns the employee.
+        A claim is notable exactly when there is an employee where
+        the claim concerns the employee and the employee's turnover is more than 25.
+        Decide whether a claim is notable. Decide the turnover of an employee.""",
+        keeps_to_claimant=False,
+    ),
+    "stated relation": Feature(
+        """An employee may or may not mentor another employee.
+        The mentored total of an employee is the total amount of all claims where
+        the employee mentors the claim's claimant.
+        A claim is sponsored exactly when there is an employee where
+        the employee mentors the claim's claimant and the employee's grade is more than 4.
+        Decide the mentored total of an employee. Decide whether a claim is sponsored.""",
+        keeps_to_claimant=False,
+    ),
     "another claim": Feature(
         """A claim has an original (a claim, optional).
         A claim is inflated exactly when the claim has an original and
@@ -167,8 +187,11 @@ def random_data(policy, seed, gaps):
     rng = random.Random(seed)
 
     def record(kind, name):
-        facts, unreadable = [], set()
+        facts, unreadable, complete = [], set(), set()
         for predicate in policy.read.book.predicates.values():
+            if predicate.is_input and predicate.argument_kinds == (kind, kind):
+                facts.append(Fact(predicate.key, (name, rng.choice(NAMES[kind])), True, ROW))
+                complete |= set() if rng.random() < gaps else {predicate.key}
             if not predicate.is_input or predicate.argument_kinds != (kind,):
                 continue
             flaw = rng.choice(["blank", "blank", "unreadable", "twice"]) if rng.random() < gaps else None
@@ -177,7 +200,7 @@ def random_data(policy, seed, gaps):
             unreadable |= {predicate.key} if flaw == "unreadable" else set()
         doubtful = rng.random() < gaps / 3
         refused = doubtful or bool(unreadable)
-        return Record(kind, name, tuple(facts), ROW, frozenset(), frozenset(unreadable), refused, doubtful)
+        return Record(kind, name, tuple(facts), ROW, frozenset(complete), frozenset(unreadable), refused, doubtful)
 
     records = {kind: {name: record(kind, name) for name in names} for kind, names in NAMES.items()}
     return Data(Evidence(records, frozenset(records) - policy.read.book.open_kinds))

@@ -14,7 +14,7 @@ from policy_studio.logic.values import Text
 from policy_studio.runs.slicing.sliced_runs import IndexedRun
 from tests.properties.harness import evidence_of, generated, seeds
 from tests.properties.join_policies import joining_case
-from tests.properties.keyed_policies import FEATURES, policy_with, random_data
+from tests.properties.keyed_policies import FEATURES, NAMES, policy_with, random_data
 
 TYPED = Source("Ann", "typed", 0)
 
@@ -66,6 +66,13 @@ def test_what_ifs_over_claims_give_a_fresh_runs_answers(seed):
     assert_what_ifs_are_fresh_runs(policy, random_data(policy, seed, rng.choice([0, 0.05, 0.15])), rng)
 
 
+@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("relation", ["concluded relation", "stated relation"])
+def test_what_ifs_through_a_relation_give_a_fresh_runs_answers(relation, seed):
+    policy = policy_with(relation)
+    assert_what_ifs_are_fresh_runs(policy, random_data(policy, seed, gaps=seed % 2 / 20), random.Random(seed))
+
+
 def test_what_ifs_over_random_joins_give_a_fresh_runs_answers():
     for seed, case, policy in generated(joining_case, 8):
         data = Data(evidence_of(policy.read.book, case))
@@ -104,3 +111,13 @@ def test_a_cell_that_no_outcome_reads_reaches_nothing():
     policy = policy_with("daily total")
     changed = changed_run(policy, random_data(policy, 1, gaps=0), "claim", "C1", "the city of a claim", Text("Rome"))
     assert changed.affected().decisions == {}
+
+
+def test_a_total_over_a_concluded_relation_is_reached_only_for_those_in_it():
+    policy = policy_with("concluded relation")
+    data = random_data(policy, 1, gaps=0)
+    affected = changed_run(policy, data, "claim", "C1", "the amount of a claim", 100).affected()
+    run = policy.run(data)
+    concerned = [name for name in NAMES["employee"] if run.ask(f"Does C1 concern {name}?").answer.kind == "True"]
+    assert len(concerned) < len(NAMES["employee"])
+    assert affected.decisions[1] == [set(concerned)]
