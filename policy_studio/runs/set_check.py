@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from policy_studio.checker.batch.asked import Selections
 from policy_studio.checker.batch.declined import TooMuchWork
+from policy_studio.checker.batch.rules.lemmas import Lemmas
 from policy_studio.checker.batch.set_checker import SetChecker
 from policy_studio.checker.kernel.errors import Rejected
 from policy_studio.checker.receipts.selections import flattened
@@ -24,10 +25,12 @@ from policy_studio.runs.questions import OutcomeQuestions
 LoggedMembers: TypeAlias = Callable[[SiteName, str], list[str] | str | None]
 
 
-def set_checker(partition: Partition, entries: Sequence[Json], logged: LoggedMembers | None = None) -> SetChecker:
-    """Return the set checker for a partition's parsed entries. It needs the logged selections only after an erasure."""
+def set_checker(
+    partition: Partition, entries: Sequence[Json], logged: LoggedMembers | None = None, lemmas: Lemmas | None = None
+) -> SetChecker:
+    """Return the set checker for a partition's parsed entries. It needs the last two only after an erasure."""
     setting = partition.setting
-    return SetChecker(setting.encoded_policy, setting.run, entries, logged, partition.unasked)
+    return SetChecker(setting.encoded_policy, setting.run, entries, logged, partition.unasked, lemmas)
 
 
 def worked_out(checker: SetChecker, cases: Cases, asked: OutcomeQuestions) -> list[Any]:

@@ -246,6 +246,48 @@ def test_a_decision_stays_if_a_rule_settles_it_without_the_record(claims_log):
     assert (urgent["answer"], [record["name"] for record in urgent["evidence"]["records"]]) == ("True", ["C2"])
 
 
+SORTED_BY_QUEUE = """\
+An employee has a grade (a whole number).
+A claim has a claimant (an employee) and an amount (a whole number).
+A claim may or may not be urgent.
+[Usual] The queue of a claim is the claim's claimant's grade.
+Despite [Usual], the queue of a claim is 0 if the claim is urgent.
+The backlog of a claim is the total amount of all claims (the other) where the other's queue is the claim's queue.
+Decide the backlog of a claim.
+"""
+
+
+@pytest.fixture
+def queues_log(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    (data / "employees.csv").write_text("employee,grade\nAda,3\nBo,3\n")
+    (data / "claims.csv").write_text(
+        "claim,claimant,amount,urgent\nC1,Ada,1,yes\nC2,Ada,2,no\nC3,Bo,4,no\nC4,Ada,8,yes\n"
+    )
+    record_run(Policy.from_text(SORTED_BY_QUEUE), tmp_path / "log", data)
+    return tmp_path / "log"
+
+
+def test_a_total_stays_if_its_key_and_its_members_can_be_proved_without_the_record(queues_log):
+    assert change.erase(queues_log, "Ada", "Asked").decisions == (2, 3)
+    assert [item.certificate["answer"] for item in all_hold(queues_log)] == ["9", "9"]
+
+
+def test_no_selection_stays_whose_members_would_tell_the_records_cells(queues_log):
+    """That C2 is listed under Bo's grade would show that Ada had it too."""
+    change.erase(queues_log, "Ada", "Asked")
+    left = query(queues_log, "SELECT payload ->> '$[4]' FROM leaves WHERE kind = 'selection' AND payload IS NOT NULL")
+    assert left == [('["C1","C4"]',)]
+
+
+def test_a_selection_that_is_kept_by_a_proof_is_still_confirmed(queues_log):
+    change.erase(queues_log, "Ada", "Asked")
+    rewrite(queues_log, "kind = 'selection' AND payload IS NOT NULL", lambda entry: entry[-1].remove("C4"))
+    for number in (1, 4):
+        rewrite(queues_log, f"decision = {number}", lambda entry: entry.__setitem__(5, "1"))
+    assert "does not list the records that the rules select" in verify_log(queues_log).problems[0]
+
+
 def test_another_witness_takes_the_place_of_an_erased_one(claims_log):
     assert change.erase(claims_log, "A1", "Asked").decisions == ()
     assert len(all_hold(claims_log)) == 12
@@ -308,10 +350,10 @@ def test_what_was_recorded_while_the_user_was_asked_is_erased_too(claims_log):
 
 
 def test_a_forged_total_does_not_pass_once_the_record_that_it_left_out_is_erased(claims_log):
-    claims_log = shutil.copyfile(claims_log, claims_log.with_name("older copy"))
     rewrite(claims_log, "kind = 'selection' AND payload LIKE '%\"C4\"%'", lambda entry: entry[-1].remove("C4"))
     for number in (1, 4, 10):
         rewrite(claims_log, f"decision = {number}", lambda entry: entry.__setitem__(5, "30"))
+    assert command("log", "resume", claims_log).status == 0
     with pytest.raises(LogError, match="Nothing was erased, since that could hide this"):
         change.erase(claims_log, "C4", "To hide it")
     assert not verify_log(claims_log).valid

@@ -20,6 +20,7 @@ from policy_studio.checker.batch.frames.packed import Inexact, Packed, quick_ans
 from policy_studio.checker.batch.frames.records import Records
 from policy_studio.checker.batch.joins.segments import Segments, rows_of
 from policy_studio.checker.batch.joins.selector import LoggedMembers, Selection, Selector
+from policy_studio.checker.batch.rules.lemmas import Lemmas
 from policy_studio.checker.batch.rules.model import Model
 from policy_studio.checker.kernel import terms
 from policy_studio.checker.kernel.certificate import placed_at
@@ -50,11 +51,12 @@ class SetChecker:
         records: Iterable[Json],
         logged: LoggedMembers | None = None,
         unasked: Mapping[str, Collection[str]] = MappingProxyType({}),
+        lemmas: Lemmas | None = None,
     ) -> None:
         """The run is its event, and the records are its entries, in order.
 
-        `logged` is given only after an erasure. A name that has no record is then taken for erased. `unasked` gives, by
-        predicate, the records of which another partition asks it.
+        `logged` and `lemmas` are given only after an erasure. A name that has no record is then taken for erased.
+        `unasked` gives, by predicate, the records of which another partition asks it.
         """
         with placed_at("The policy"):
             self._reader, rules, self._sites = _read_policy(json.dumps({**policy, "text": None}))
@@ -62,7 +64,7 @@ class SetChecker:
             raise Declined("the policy is in plain sentences" if rules.book.is_plain else "the policy is of format 1")
         with placed_at("The evidence"):
             self._records = Records(self._reader, rules, run, records, erased=logged is not None)
-        self._model = Model(rules, self._sites, self._records, logged)
+        self._model = Model(rules, self._sites, self._records, logged, lemmas)
         self._asking = Asking(self._model, unasked)
         self._queries: list[tuple[Query, Frame]] = []  # These have been answered, but not yet asked for selections.
         self._by_name: dict[SelectionName, tuple[Selector, Segments]] | None = None

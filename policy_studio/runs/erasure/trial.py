@@ -73,21 +73,25 @@ class RunTrial:
     def _decide_in_sets(self) -> None:
         """Keep the selections that the set checker still asks, and the decisions that it or a proof still confirms.
 
-        A decision that goes may take its question's selections with it, so this repeats until nothing more is lost.
+        The loss of a selection or of a question can leave further ones unasked, so this repeats until none is lost.
         """
-        log, position, proved = self._log, self._position, set[int]()
+        log, position = self._log, self._position
         while True:
-            audit = check_sets(log, self._runs, position)
+            proofs = RunProofs(log, self._runs, position, self.witnesses)
+            audit = check_sets(log, self._runs, position, proofs.lemma)
             missing, surplus, wrong = differences(audit.asked, audit.logged)
-            if lost := [leaf for key in (*surplus, *wrong) if (leaf := log.find_selection(position, *key))]:
-                self._doom(lost)
-                proved.clear()
             successors = ((key, audit.asked.members[key]) for key in (*missing, *wrong))
-            self.witnesses = {key: name for key, name in successors if isinstance(name, str)}
-            in_doubt = [decision for decision in audit.unexamined if decision.id not in proved]
-            proved.update(decision.id for decision in in_doubt)
-            if not self._doom_unprovable(in_doubt, RunProofs(log, self._runs, position, self.witnesses)) and not lost:
+            witnesses = {key: name for key, name in successors if isinstance(name, str)}
+            if surplus or wrong or witnesses != self.witnesses:
+                self._doom(self._selection(*key) for key in (*surplus, *wrong))
+                self.witnesses = witnesses
+            elif not self._doom_unprovable(audit.unexamined, proofs) or not self._run.get("asked"):
                 return
+
+    def _selection(self, site: SiteName, key_text: str) -> Leaf:
+        leaf = self._log.find_selection(self._position, site, key_text)
+        assert leaf is not None, "The run has been verified, so its index finds each of its selections."
+        return leaf
 
     def _decide_in_steps(self) -> None:
         """Keep the decisions that can still be proved, the selections that they cite, and the lists of whole kinds."""

@@ -31,7 +31,6 @@ class Format1Check:
         self._log, self._position = log, position
         self._run, self._policy = runs.start(position), runs.encoded_policy(position)
         self._proofs = StoredProofs(log, runs, position)
-        self.steps = 0  # or lines of rule traces
         self._traces: TraceChecker | None = None
         self._cited: set[int] | None = None  # the records that the checker has, unless it has them all
         if "lines" in self._run:
@@ -76,7 +75,6 @@ class Format1Check:
         position, *lines = decision.proof
         record = None if position is None else unpacked_record(self._own_record(position), self._run)
         self._traces.check(record, query, lines, decision.answer)
-        self.steps += len(lines)
 
     def _accept_steps(self, decision: DecisionEntry, query: Json) -> None:
         steps = self._proofs.steps
@@ -90,7 +88,6 @@ class Format1Check:
         last = steps.conclusion_of(decision.proof)
         for step in steps.new_steps(last, self._numbers):
             self._checker.step(step)
-            self.steps += 1
         conclusion = steps.step(last, self._numbers)
         require(conclusion["query"] == query, "The question: its words do not mean the query that was answered.")
         self._checker.answer(conclusion, decision.answer)

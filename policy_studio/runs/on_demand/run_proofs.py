@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable
-from typing import Final, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from policy_studio.audit.log import Log
 from policy_studio.audit.stored.disclosed import disclose
@@ -13,9 +13,11 @@ from policy_studio.checker.kernel.errors import Rejected
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.errors import NeedsErased
 from policy_studio.logic.gc_pause import collector_paused
-from policy_studio.logic.json_codec import Json, encode_selection
-from policy_studio.logic.records import AnySelection, Selection
-from policy_studio.logic.rules import Question
+from policy_studio.logic.json_codec import Json, decode_atom, encode_outcome, encode_selection
+from policy_studio.logic.records import Selection
+from policy_studio.logic.rules import DATE_KIND, Question, What, Whether
+from policy_studio.logic.terms import Constant, Read, Statement
+from policy_studio.logic.values import UNKNOWN, Type
 from policy_studio.reasoner.proof.graph import Step, renumbered
 from policy_studio.reasoner.session import Conclusion
 from policy_studio.runs.logged_runs import LoggedProof, LoggedRuns, step_applies
@@ -36,7 +38,6 @@ class RunProofs:
     def __init__(self, log: Log, runs: LoggedRuns, position: int, witnesses: NewWitnesses | None = None) -> None:
         self._log, self._runs, self._position, self._witnesses = log, runs, position, witnesses
         self._run, self._policy = runs.start(position), runs.policy(position)
-        self.steps = 0  # that `problem_with` has had checked
         self._start()
 
     def _start(self) -> None:
@@ -52,7 +53,7 @@ class RunProofs:
         self._checker: RunChecker | None = None
         self._checked: dict[int, int] = {}  # for each step that the checker has passed, its number there
         self._shown: set[tuple[str, str]] = set()  # the records that the checker has
-        self._selections: dict[int, AnySelection] = {}  # and its selections, by their positions in the graph
+        self._selections: set[int] = set()  # and its selections, by their positions in the graph
         self._searches: dict[object, dict[int, bool]] = defaultdict(dict)  # by what is sought, then by step
 
     def _conclude(self, question: Question) -> Conclusion:
@@ -105,26 +106,40 @@ class RunProofs:
     def problem_with(self, decision: DecisionEntry, question: Question) -> str | None:
         """Return why no proof from what the log holds gives the logged answer, or None if the checker passes one."""
         try:
-            conclusion = self._conclude(question)
-            checker = self._checker = self._checker or self._new_checker()
-            checker.query(conclusion.body["query"], question.text)
-            for number in self._graph.cone(conclusion.body["uses"], self._checked):
-                step = self._graph[number]
-                self._show(checker, step)
-                self._checked[number] = checker.valid_steps + 1
-                try:
-                    checker.step(renumbered(step.body, self._checked))
-                except Rejected:
-                    del self._checked[number]
-                    raise
-                self.steps += 1
-            self._show(checker, conclusion)
-            checker.answer(_renumbered_conclusion(conclusion, self._checked), decision.answer)
+            self._check(question, self._conclude(question), decision.answer)
         except NeedsErased:
             return _NEEDS_ERASED
         except Rejected as rejection:
             return str(rejection)
         return None
+
+    def lemma(self, statement: list[str]) -> Any:
+        """Return an atom's outcome if the checker passes a proof of it, or else unknown, as certificates write them."""
+        key, arguments = decode_atom(statement, self._policy.book.predicates)
+        predicate = self._policy.book.predicates[key]
+        types = (Type("date") if kind == DATE_KIND else Type("record", kind) for kind in predicate.argument_kinds)
+        constants = tuple(map(Constant, arguments, types))
+        question = Question("", What(Read(key, constants)) if predicate.type else Whether(Statement(key, constants)))
+        answer = self._session.answer(question)
+        if answer.kind in ("Unknown", "Conflict"):
+            return encode_outcome(UNKNOWN)
+        try:
+            self._check(question, self._conclude(question), answer.json)
+        except (NeedsErased, Rejected):
+            return encode_outcome(UNKNOWN)
+        return encode_outcome(answer.value) if predicate.type else answer.kind == "True"
+
+    def _check(self, question: Question, conclusion: Conclusion, answer: str | list[str]) -> None:
+        """Give the checker the steps that it has not yet seen, and then the answer. Raises Rejected or NeedsErased."""
+        checker = self._checker = self._checker or self._new_checker()
+        checker.query(conclusion.body["query"], question.text)
+        for number in self._graph.cone(conclusion.body["uses"], self._checked):
+            step = self._graph[number]
+            self._show(checker, step)
+            checker.step(renumbered(step.body, ChainMap({number: checker.valid_steps + 1}, self._checked)))
+            self._checked[number] = checker.valid_steps
+        self._show(checker, conclusion)
+        checker.answer(_renumbered_conclusion(conclusion, self._checked), answer)
 
     def _new_checker(self) -> RunChecker:
         """Return a checker for this session. Input selections are confirmed against all the records that are left."""
@@ -142,7 +157,7 @@ class RunProofs:
         for position in part.selections:
             if position not in self._selections:
                 checker.selection(self._written_selection(position))
-                self._selections[position] = self._graph.selections[position]
+                self._selections.add(position)
 
     def cited_entries(self, decisions: Iterable[DecisionEntry]) -> set[int]:
         """Return the positions of the input selections that the proofs of these decisions cite."""

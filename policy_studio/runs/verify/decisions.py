@@ -111,14 +111,15 @@ class DecisionAudit:
 
     def _audit_in_sets(self, position: int, records: LoggedRecords) -> None:
         """Have the set checker work the run out again, and prove in steps what an erasure has left it unsure of."""
-        audit = check_sets(self._log, self._runs, position, records, self._executor, self._report)
+        proofs = RunProofs(self._log, self._runs, position)
+        audit = check_sets(self._log, self._runs, position, proofs.lemma, records, self._executor, self._report)
         # Questions are logged only with their answers, so until then nothing says which selections they ask.
         if audit.decisions or self._runs.end(position) or not self._runs.start(position).get("asked"):
             self.problems += [f"{self._place}: {problem}" for problem in audit.selection_problems()]
         self.problems += audit.problems
         self.confirmed += audit.decisions - len(audit.unexamined) - len(audit.problems)
         if audit.unexamined:
-            proofs, reader = RunProofs(self._log, self._runs, position), QuestionReader(self._runs.policy(position))
+            reader = QuestionReader(self._runs.policy(position))
             for decision in audit.unexamined:
                 self._place = f"Decision {decision.id}"
                 if problem := proofs.problem_with(decision, reader.question(decision)):

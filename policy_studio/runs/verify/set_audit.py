@@ -13,6 +13,7 @@ from policy_studio.audit.payloads import loads
 from policy_studio.audit.stored.runs import StoredRuns, live_decisions, selection_leaves
 from policy_studio.audit.stored.selections import read_part, read_selection
 from policy_studio.checker.batch.asked import Selections, differences
+from policy_studio.checker.batch.rules.lemmas import Lemmas
 from policy_studio.checker.batch.run_invariants import question_fault, refused_rows
 from policy_studio.checker.batch.set_checker import UNEXAMINED, SetChecker
 from policy_studio.checker.kernel.errors import Rejected, require
@@ -65,9 +66,10 @@ class _Task(NamedTuple):
     partition: Partition
     entries: bytes  # in one JSON array
     logged: Selections | None  # They are needed only after an erasure.
+    lemmas: Lemmas | None  # So are these. They are proved from the open log, and so only in this process.
 
     def checker(self, entries: list[Any]) -> SetChecker:
-        checker = set_checker(self.partition, entries, self.logged and partial(members_in, self.logged))
+        checker = set_checker(self.partition, entries, self.logged and partial(members_in, self.logged), self.lemmas)
         checker.validate()
         return checker
 
@@ -76,6 +78,7 @@ def check_sets(
     log: Log,
     runs: StoredRuns,
     position: int,
+    lemmas: Lemmas,
     records: LoggedRecords | None = None,
     executor: Executor = THIS_PROCESS,
     progress: Callable[[int], None] | None = None,
@@ -89,6 +92,8 @@ def check_sets(
     with collector_paused():
         audit = SetAudit(logged_selections(log, position))
         after_erasure = audit.logged if records.has_erased else None
+        # Lemmas serve to keep selections, so a run that has none can do without them, and can be split.
+        kept_by = lemmas if records.has_erased and audit.logged.members else None
         decisions = _counted(live_decisions(log, position), audit)
 
         def judge(decision: DecisionEntry, query: Query, answer: Any) -> None:
@@ -100,7 +105,7 @@ def check_sets(
 
         if run.get("asked") is True:
             (whole,) = entries.whole()
-            checker = _Task(whole, b"", after_erasure).checker(loads(entries.of(whole)))
+            checker = _Task(whole, b"", after_erasure, kept_by).checker(loads(entries.of(whole)))
             for decision in (DecisionEntry(*entry[1:]) for entry in decisions):
                 question = policy.question(decision.question)
                 judge(decision, question.query, answer_to(checker, question))
@@ -109,9 +114,9 @@ def check_sets(
             audit.asked = checker.selections()
             return audit
         # An erased record takes its key with it, and the log alone then knows which totals it was in.
-        partitions = entries.whole() if after_erasure and audit.logged.members else entries.split()
+        partitions, executor = (entries.whole(), THIS_PROCESS) if kept_by else (entries.split(), executor)
         due, done = Collation(), 0
-        tasks = (_Task(partition, entries.of(partition), after_erasure) for partition in partitions)
+        tasks = (_Task(partition, entries.of(partition), after_erasure, kept_by) for partition in partitions)
         for all_results, selections in executor.map(_check_partition, tasks):
             add_selections(audit.asked, selections)
             for results in all_results:

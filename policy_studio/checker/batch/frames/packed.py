@@ -97,6 +97,12 @@ def common_denominator(values: Iterable[Packed]) -> int | None:
     return common
 
 
+def is_unexamined(value: object) -> bool:
+    """Return True if this value or truth byte turns on something erased."""
+    causes = value.causes if isinstance(value, Inexact) else value if isinstance(value, int) else 0
+    return bool(causes & UNEXAMINED)
+
+
 def read_cell(cell: str, sort: Sort) -> Packed:
     """Return the value that a record's cell writes."""
     if sort != "number" or not (decimal := _SHORT_DECIMAL.fullmatch(cell)):

@@ -13,8 +13,8 @@ from policy_studio.checker.batch.frames import truths
 from policy_studio.checker.batch.frames.columns import Column, Frame, each, tuples_of
 from policy_studio.checker.batch.frames.evaluator import FrameEvaluator
 from policy_studio.checker.batch.frames.packed import (
-    Inexact,
     for_identity,
+    is_unexamined,
     is_whole_cents,
     quick_answer_text,
     unpacked,
@@ -22,7 +22,7 @@ from policy_studio.checker.batch.frames.packed import (
 from policy_studio.checker.batch.frames.records import is_tabled
 from policy_studio.checker.batch.frames.truths import FAILS, HOLDS, UNEXAMINED, Truths
 from policy_studio.checker.batch.joins.index import ALIKE, MIXED, Index
-from policy_studio.checker.batch.joins.segments import Segment, Segments, grouped, in_order, size_of
+from policy_studio.checker.batch.joins.segments import Segment, Segments, grouped, in_order, rows_of, size_of
 from policy_studio.checker.batch.joins.unfolding import Clause, ClauseJoin, Unfolder
 from policy_studio.checker.kernel import terms
 from policy_studio.checker.kernel.sites import Site, SiteName, json_text, written_key_value
@@ -91,7 +91,7 @@ class Selector:
         """Return the selection of each key. The frame has one binding of the outer variables for each."""
         if self._logged is None:
             return self._members(frame, None)
-        places = [place for place, key in enumerate(keys) if not any(map(_is_unexamined, key))]
+        places = [place for place, key in enumerate(keys) if not any(map(is_unexamined, key))]
         logged = [self._logged(self.site.name, self.key_text(keys[place])) for place in places]
         selections: list[Selection] = [None] * len(keys)
         for place, members, own in zip(places, self._members(frame.only(places), logged), logged, strict=True):
@@ -222,29 +222,21 @@ class Selector:
     def _after_erasure(self, members: list[Segment], logged: Sequence[str] | None) -> Selection:
         """Return the selection, given the members that the remaining records show, and those that the log has.
 
-        A witness speaks for itself. Otherwise only the log can tell that no erased record was a member, and whether a
-        record is one if its condition turns on something erased.
+        A witness speaks for itself. Otherwise only the log can tell that no erased record was a member, and that a
+        record is left out whose condition turns on something erased. To list such a one would tell of what was erased.
         """
         if self.has_witness(members):
             return members
         if logged is None or isinstance(logged, str):
             return None
-        kept = [segment for segment in members if not segment.truth & UNEXAMINED]
-        listed = set(self._rows_named(logged)) if len(kept) < len(members) else set()
-        for segment in members:
-            if segment.truth & UNEXAMINED and (rows := sorted(listed.intersection(segment.rows))):
-                kept.append(Segment.of(rows, segment.truth))
-        return kept
+        unexamined = [segment for segment in members if segment.truth & UNEXAMINED]
+        if unexamined and not set(self._rows_named(logged)).isdisjoint(rows_of(unexamined)):
+            return None
+        return [segment for segment in members if not segment.truth & UNEXAMINED]
 
     def _rows_named(self, logged: Sequence[str] | None) -> list[int]:
         names = [logged] if isinstance(logged, str) else logged or ()
         return [self.table.rows[name] for name in names if name in self.table.rows]
-
-
-def _is_unexamined(value: object) -> bool:
-    """Return True if this value or truth byte of a key turns on something erased."""
-    causes = value.causes if isinstance(value, Inexact) else value if isinstance(value, int) else 0
-    return bool(causes & UNEXAMINED)
 
 
 def _value_text(value: Any) -> str:

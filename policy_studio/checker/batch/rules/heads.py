@@ -25,6 +25,11 @@ def atom_frame(arguments: Sequence[Column], stated: Column) -> Frame:
     return Frame(len(stated.codes), {STATED: stated} | {_argument(at): column for at, column in enumerate(arguments)})
 
 
+def arguments_at(atoms: Frame, row: int, count: int) -> list[object]:
+    """Return the arguments of one atom in a frame, of which its predicate has so many."""
+    return [atoms.columns[_argument(position)].at(row) for position in range(count)]
+
+
 class Head:
     """A rule, made ready for frames of atoms."""
 

@@ -20,6 +20,7 @@ from policy_studio.checker.batch.rules.components import levels
 from policy_studio.checker.batch.rules.conclusions import Conclusions
 from policy_studio.checker.batch.rules.duties import duty_verdicts, is_duty_with_permission
 from policy_studio.checker.batch.rules.heads import atom_frame
+from policy_studio.checker.batch.rules.lemmas import Lemmas, with_lemmas
 from policy_studio.checker.batch.rules.loops import Loop, require_solvable
 from policy_studio.checker.kernel import terms
 from policy_studio.checker.kernel.policy import Policy
@@ -30,8 +31,11 @@ from policy_studio.checker.kernel.terms import DATE, Predicate
 class Model(BinderEvaluator):
     """It adds to the evaluator what is known of atoms."""
 
-    def __init__(self, policy: Policy, sites: Sites, records: Records, logged: LoggedMembers | None) -> None:
+    def __init__(
+        self, policy: Policy, sites: Sites, records: Records, logged: LoggedMembers | None, lemmas: Lemmas | None
+    ) -> None:
         super().__init__(policy, sites, records, logged)
+        self._lemmas = lemmas
         self.needed: dict[
             Predicate, None
         ] = {}  # Each stands after all that it reads, but for those of its own stratum.
@@ -94,6 +98,12 @@ class Model(BinderEvaluator):
 
     def _solved(self, atoms: dict[Predicate, Frame]) -> dict[Predicate, Column]:
         """Return the verdicts on the atoms of one stratum."""
+        solved = self._by_rules(atoms)
+        if self._lemmas is None:
+            return solved
+        return {own: with_lemmas(own, atoms[own], verdicts, self._lemmas) for own, verdicts in solved.items()}
+
+    def _by_rules(self, atoms: dict[Predicate, Frame]) -> dict[Predicate, Column]:
         stratum = self.policy.stratum_of(next(iter(atoms)))
         conclusions = {predicate: self.conclusions(predicate) for predicate in atoms}
         if not stratum.is_recursive:
