@@ -12,7 +12,7 @@ from policy_studio.checker.batch.asked import differences
 from policy_studio.checker.batch.declined import Declined
 from policy_studio.checker.batch.frames.columns import Column
 from policy_studio.checker.batch.frames.truths import FAILS, HOLDS
-from policy_studio.checker.batch.joins import binders, segments, selector
+from policy_studio.checker.batch.joins import binders, index, segments, selector
 from policy_studio.checker.batch.rules import conclusions
 from policy_studio.checker.batch.set_checker import UNEXAMINED
 from policy_studio.checker.kernel.certificate import check
@@ -45,6 +45,7 @@ def take_short_cuts_early(monkeypatch, seed):
     for module in (selector, binders):
         monkeypatch.setattr(module, "PAIRS_PER_BATCH", 1000 if seed % 3 else 2)
     monkeypatch.setattr(segments, "SMALLEST_BLOCK", 32 if seed % 5 == 0 else 1 + seed % 2)
+    monkeypatch.setitem(index._MOST_GAPS, HOLDS, 1 + 7 * (seed % 2))
     monkeypatch.setattr(conclusions, "_MANY_RULES", 24 if seed % 7 < 3 else 0)
 
 

@@ -152,6 +152,9 @@ class SelectionWriter:
 
     def add(self, name: SelectionName, selector: Selector, segments: Segments) -> None:
         names = selector.table.names
+        if not segments:
+            self.written.members[name] = []
+            return
         if selector.has_witness(segments):
             self.written.members[name] = names[segments[0].rows[0]]
             return

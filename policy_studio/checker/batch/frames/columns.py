@@ -38,13 +38,13 @@ class Column(NamedTuple):
         return Column(rows, range(len(rows)))
 
     @staticmethod
-    def merged(size: int, pieces: Iterable[tuple[Sequence[int], Column]]) -> Column:
+    def merged(size: int, pieces: Sequence[tuple[Sequence[int], Column]]) -> Column:
         """Return the column that has each piece at its rows, which ascend. Other rows hold None. Later pieces win."""
+        if pieces and len(pieces[-1][0]) == size:
+            return pieces[-1][1]
         values: list[object] = [None]
         codes = [0] * size
         for rows, piece in pieces:
-            if len(rows) == size:
-                return piece
             offset = len(values)
             values += piece.values
             for row, code in zip(rows, piece.codes, strict=True):

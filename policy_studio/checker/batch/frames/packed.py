@@ -7,11 +7,11 @@ times quicker than a Fraction. An unknown value comes with its causes, which are
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from fractions import Fraction
-from math import gcd, lcm
+from math import lcm
 from typing import Final, TypeAlias
 
 from policy_studio.checker.batch.frames.truths import CAUSES, UNEXAMINED
@@ -72,19 +72,6 @@ def is_exact(value: Packed) -> bool:
 def is_long(value: Packed) -> bool:
     """Return True for a number so long that arithmetic on it might pass the kernel's limit."""
     return isinstance(value, tuple) and value[0].bit_length() + value[1].bit_length() > _SHORT_BITS
-
-
-def for_equality(value: Packed) -> Packed:
-    """Return a form that is the same for two exact values just if "=" holds between them."""
-    if isinstance(value, tuple) and value[1] != 1:
-        common = gcd(*value)
-        return value[0] // common, value[1] // common
-    return value
-
-
-def for_identity(value: Packed) -> Hashable:
-    """Return a form that differs for any two values that terms tell apart, such as one instant at two offsets."""
-    return value.isoformat() if isinstance(value, datetime) else value
 
 
 def common_denominator(values: Iterable[Packed]) -> int | None:

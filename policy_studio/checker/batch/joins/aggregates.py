@@ -1,6 +1,6 @@
 """Aggregates over segments.
 
-Exact amounts that surely count are added up here, as whole numbers over one denominator. All others go to the kernel's
+Exact amounts are added up here, as whole numbers over one denominator. All other members go to the kernel's
 `aggregate`. Its result for some members can stand in for them as one member, so a block need be worked out only once.
 """
 
@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import reduce
+from operator import or_
 from typing import Any, Final, NamedTuple
 
 from policy_studio.checker.batch.frames.columns import Column, each
@@ -17,7 +19,7 @@ from policy_studio.checker.batch.joins.segments import Segment, Segments
 from policy_studio.checker.kernel import truth
 from policy_studio.checker.kernel.arithmetic import Member, aggregate
 from policy_studio.checker.kernel.terms import Aggregator
-from policy_studio.checker.kernel.values import Value
+from policy_studio.checker.kernel.values import Bound, Value, within
 
 
 class Subtotal(NamedTuple):
@@ -26,6 +28,9 @@ class Subtotal(NamedTuple):
     number: int = 0  # So many surely count, and have exact amounts.
     units: int | Fraction = 0  # Divided by the denominator, this is the sum of those amounts.
     denominator: int = 1
+    # In a total, these are the sums of the negative and of the positive exact amounts that may or may not count.
+    below: int | Fraction = 0
+    above: int | Fraction = 0
     rest: Value = None  # This is the aggregate of the other members, or None if they are all skipped.
     causes: int = 0
 
@@ -54,55 +59,58 @@ class Amounts:
     def subtotal(self, segments: Segments | None) -> Subtotal:
         if segments is None:
             return UNEXAMINED_MEMBERS
-        if len(segments) == 1 and segments[0].is_short:
-            return self._of_piece(segments[0])
-        return self._combined([self._of_piece(piece) for segment in segments for piece in segment.pieces()])
+        if not segments:
+            return NO_MEMBERS
+        return self._of_segment(segments[0]) if len(segments) == 1 else self._combined(map(self._of_segment, segments))
 
-    def _of_piece(self, piece: Segment) -> Subtotal:
-        """Return the subtotal of a block or of a short segment. It is kept, unless it is as quick to add up again."""
-        if piece.truth == HOLDS and piece.is_short:
-            units = list(map(self._units.__getitem__, piece.rows))
+    def _of_segment(self, segment: Segment) -> Subtotal:
+        """Return the subtotal of a segment. It is kept, unless it is as quick to add up again."""
+        if segment.truth == HOLDS and segment.is_short:
+            units = list(map(self._units.__getitem__, segment.rows))
             if None not in units:
                 return Subtotal(len(units), sum(units), self._denominator)
-        if piece not in self._kept:
-            is_short = piece.is_short
-            self._kept[piece] = (
-                self._of_rows(piece) if is_short else self._combined(map(self._of_piece, piece.halves()))
-            )
-        return self._kept[piece]
+        if segment not in self._kept and segment.is_short:
+            self._kept[segment] = self._of_rows(segment)
+        elif segment not in self._kept:
+            pieces = list(segment.pieces())
+            self._kept[segment] = self._combined(map(self._of_segment, pieces if len(pieces) > 1 else segment.halves()))
+        return self._kept[segment]
 
-    def _of_rows(self, piece: Segment) -> Subtotal:
-        exact, others = [], []
-        for row in piece.rows:
-            if piece.truth == HOLDS and self._units[row] is not None:
+    def _of_rows(self, segment: Segment) -> Subtotal:
+        exact, optional, others = [], [], []
+        for row in segment.rows:
+            if self._units[row] is None or (segment.truth != HOLDS and self._operator == "average"):
+                others.append(self._amounts.at(row))
+            elif segment.truth == HOLDS:
                 exact.append(self._units[row])
             else:
-                others.append(self._amounts.at(row))
-        members = [_member(piece.truth, amount) for amount in others if amount is not None]
+                optional.append(self._units[row])
+        members = [_member(segment.truth, amount) for amount in others if amount is not None]
         rest = aggregate(self._operator, members) if members else None
-        return Subtotal(len(exact), sum(exact), self._denominator, rest, either_way(piece.truth) | causes_of(others))
+        below, above = sum(min(it, 0) for it in optional), sum(max(it, 0) for it in optional)
+        causes = either_way(segment.truth) | causes_of(others)
+        return Subtotal(len(exact), sum(exact), self._denominator, below, above, rest, causes)
 
     def _combined(self, subtotals: Iterable[Subtotal]) -> Subtotal:
-        number, causes, rests = 0, 0, []
-        units: int | Fraction = 0
-        for part in subtotals:
-            number, units, causes = number + part.number, units + part.units, causes | part.causes
-            if part.rest is not None:
-                rests.append(part.rest)
+        numbers, units, _, below, above, rests, causes = zip(NO_MEMBERS, *subtotals, strict=True)
+        rests = tuple(rest for rest in rests if rest is not None)
         rest = aggregate(self._operator, _standing_in(rests)) if len(rests) > 1 else next(iter(rests), None)
-        return Subtotal(number, units, self._denominator, rest, causes)
+        return Subtotal(sum(numbers), sum(units), self._denominator, sum(below), sum(above), rest, reduce(or_, causes))
 
 
 def result(operator: Aggregator, subtotal: Subtotal, anonymous: int = FAILS, amount: Packed = None) -> Packed:
     """Return the aggregate of the members and of the anonymous individual, whose truth and amount are given."""
-    number, units, denominator, rest, causes = subtotal
+    number, units, denominator, below, above, rest, causes = subtotal
     if operator == "average":
         denominator *= number
     has_exact = number > 0 or operator in ("total", "number")
-    is_all_exact = has_exact and rest is None and anonymous == FAILS and not causes
+    is_all_exact = has_exact and rest is None and anonymous == FAILS and not (below or above or causes)
     if is_all_exact and isinstance(units, int) and not is_long((units, denominator)):
         return units, denominator
-    members = _standing_in([Fraction(units, denominator), rest] if has_exact else [rest])
+    members = _standing_in([rest])
+    if has_exact:
+        low, high = (Bound(Fraction(units + end, denominator)) for end in (below, above))
+        members += _standing_in([within(low, high, may_be_none=False)])
     if anonymous != FAILS:
         members.append(_member(anonymous, amount)._replace(is_anonymous=True))
         causes |= either_way(anonymous) | causes_of([amount])

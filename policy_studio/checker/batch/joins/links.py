@@ -20,7 +20,6 @@ from policy_studio.checker.kernel.terms import (
     Not,
     Operation,
     Term,
-    Variable,
     free_variables,
 )
 
@@ -54,7 +53,7 @@ class Conjuncts:
     outer: list[Condition]
     equalities: list[Equality]
     limits: list[Limit]  # These all have one inner term, since a list can be sorted in only one way.
-    exclusions: list[Expression]  # The record is none of these, as in "another claim".
+    inequalities: list[Equality]  # These do not hold, as in "another claim".
     rest: list[Condition]  # No index helps with these.
 
 
@@ -70,8 +69,8 @@ def sort_conjuncts(variable: str, conjuncts: Sequence[Condition], *, with_limits
             found.inner.append(part)
         elif equality := finder.equality(part):
             found.equalities.append(equality)
-        elif isinstance(part, Not) and (it := finder.equality(part.condition)) and isinstance(it.inner, Variable):
-            found.exclusions.append(it.outer)
+        elif isinstance(part, Not) and (it := finder.equality(part.condition)):
+            found.inequalities.append(it)
         elif with_limits and (limits := finder.limits(part)):
             limited.append((part, limits))
         else:

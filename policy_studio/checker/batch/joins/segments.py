@@ -20,17 +20,11 @@ SMALLEST_BLOCK: Final = 32
 class Group:
     """Rows of a table, in the order in which an index keeps them. Groups are told apart by identity."""
 
-    __slots__ = ("_places", "_sorted_blocks", "rows")
+    __slots__ = ("_sorted_blocks", "rows")
 
     def __init__(self, rows: list[int]) -> None:
         self.rows = rows
-        self._places: dict[int, int] | None = None
         self._sorted_blocks: dict[tuple[int, int], list[int]] | None = None
-
-    def place_of(self, row: int) -> int | None:
-        if self._places is None:
-            self._places = {row: place for place, row in enumerate(self.rows)}
-        return self._places.get(row)
 
     def sorted_rows(self, start: int, stop: int) -> list[int]:
         """Return the rows of a stretch in ascending order. Those of a block are kept."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from datetime import datetime
 from functools import cache, cached_property
 from itertools import count, islice
 from typing import Any, Final, TypeAlias
@@ -15,7 +16,6 @@ from policy_studio.checker.batch.frames.evaluator import FrameEvaluator
 from policy_studio.checker.batch.frames.packed import (
     ERASED,
     Inexact,
-    for_identity,
     is_exact,
     is_whole_cents,
     quick_answer_text,
@@ -85,7 +85,10 @@ class Selector:
         column, records = self._evaluator.values(term, frame), self._evaluator.records
         if records.after_erasure and isinstance(term, terms.Read) and (kind := term.predicate.value_kind):
             column = each(lambda name: ERASED if is_exact(name) and records.is_erased(kind, name) else name, column)
-        return each(for_identity, column)
+        if datetime not in map(type, column.values):
+            return column
+        # One instant at two offsets is equal in Python, but is two keys.
+        return each(lambda value: value.isoformat() if isinstance(value, datetime) else value, column)
 
     def key_text(self, key: Key) -> str:
         return f"[{','.join(map(self._value_text, key))}]"
@@ -113,11 +116,11 @@ class Selector:
                     segments.append(Segment.of(rows, MIXED))
         mixed, alike = [], []
         for owner, segments in enumerate(found):
-            for place, segment in enumerate(segments):
-                if segment.truth == MIXED:
+            for place, (_, _, _, truth) in enumerate(segments):
+                if truth == MIXED:
                     mixed.append(owner)
                     break
-                if segment.truth == ALIKE:
+                if truth == ALIKE:
                     alike.append((owner, place))
         self._try_one_of_each(frame, found, alike)
         self._try_all(frame, found, mixed)
@@ -125,14 +128,14 @@ class Selector:
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self._evaluator, self.site.variable, self.site.settled)
+        return Index(self._evaluator, self.site.variable, self.site.settled, self.spend)
 
     @cached_property
     def _clause_joins(self) -> list[ClauseJoin]:
         rest = self._index.conjuncts.rest
         direct = Clause((), tuple(part for part in self.site.settled if part not in rest))
         clauses = self._unfolder.conjoined([[direct], *(self._unfolder.clauses(part, {}) for part in rest)])
-        return [ClauseJoin(self._evaluator, self.site.variable, clause) for clause in clauses]
+        return [ClauseJoin(self._evaluator, self.site.variable, clause, self.spend) for clause in clauses]
 
     def _unfolded(self, frame: Frame, to_beat: int) -> list[list[Segment]] | None:
         """Return the candidates that the clauses give, if they are fewer than so many. These may overlap."""
@@ -254,8 +257,10 @@ def _is_unexamined(value: object) -> bool:
 
 def _value_text(value: Any) -> str:
     """Return one value or truth byte of a key, as the key's text has it."""
+    if isinstance(value, str):
+        return json_text(value)
     if isinstance(value, int):
         return json_text(written_key_value(truth_of(holds=value == HOLDS, fails=value == FAILS)))
     if isinstance(value, tuple) and is_whole_cents(value):
         return f'"{quick_answer_text(value)}"'
-    return json_text(value if isinstance(value, str) else written_key_value(unpacked(value)))
+    return json_text(written_key_value(unpacked(value)))

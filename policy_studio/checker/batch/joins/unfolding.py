@@ -7,7 +7,7 @@ condition itself is evaluated for every candidate. So a clause may leave out any
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import count, product
@@ -182,7 +182,9 @@ def _substituted(term: Term, given: _Substitution) -> Any:
 class ClauseJoin:
     """It finds candidates for a variable by one clause. It first binds each variable that an equality leads to."""
 
-    def __init__(self, evaluator: FrameEvaluator, variable: Binder, clause: Clause) -> None:
+    def __init__(
+        self, evaluator: FrameEvaluator, variable: Binder, clause: Clause, spend: Callable[[int], None]
+    ) -> None:
         self._evaluator = evaluator
         unbound, unused = [*clause.variables, variable], list(clause.conjuncts)
 
@@ -193,10 +195,10 @@ class ClauseJoin:
         self._steps: list[tuple[Binder, Index]] = []
         while linked := [it for it in unbound[:-1] if sort_conjuncts(it.name, usable(it)).equalities]:
             used = usable(linked[0])
-            self._steps.append((linked[0], Index(evaluator, linked[0], used)))
+            self._steps.append((linked[0], Index(evaluator, linked[0], used, spend)))
             unbound.remove(linked[0])
             unused = [part for part in unused if part not in used]
-        self._last = Index(evaluator, variable, usable(variable))
+        self._last = Index(evaluator, variable, usable(variable), spend)
 
     def candidates(self, frame: Frame, most_pairs: int) -> list[tuple[int, list[Segment]]] | None:
         """Return rows of the frame with candidates for each, or None if that would take more than so many pairs."""
