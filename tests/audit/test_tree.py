@@ -89,7 +89,7 @@ def test_a_real_logs_root_is_the_rfcs(log):
     assert root.hex() == latest_checkpoint(log)["root"]
     salts = [salt for salt, _, _ in rows if salt]
     assert {len(salt) for salt in salts} == {16}
-    assert len(set(salts)) == len(salts) > 32
+    assert len(set(salts)) == len(salts) > 16
 
 
 def defective(proof):

@@ -15,11 +15,6 @@ from policy_studio.checker.batch.frames.columns import Column, Frame, each, tupl
 from policy_studio.checker.batch.frames.evaluator import FrameEvaluator
 from policy_studio.checker.batch.frames.packed import (
     Inexact,
-<<<<<<< HEAD
-    for_identity,
-=======
-    is_exact,
->>>>>>> main
     is_whole_cents,
     quick_answer_text,
     unpacked,
@@ -85,17 +80,11 @@ class Selector:
     def _key_column(self, term: Term, frame: Frame) -> Column:
         if isinstance(term, Condition):
             return truths.as_column(self._evaluator.truths(term, frame))
-<<<<<<< HEAD
-        return each(for_identity, self._evaluator.values(term, frame))
-=======
-        column, records = self._evaluator.values(term, frame), self._evaluator.records
-        if records.after_erasure and isinstance(term, terms.Read) and (kind := term.predicate.value_kind):
-            column = each(lambda name: ERASED if is_exact(name) and records.is_erased(kind, name) else name, column)
+        column = self._evaluator.values(term, frame)
         if datetime not in map(type, column.values):
             return column
         # One instant at two offsets is equal in Python, but is two keys.
         return each(lambda value: value.isoformat() if isinstance(value, datetime) else value, column)
->>>>>>> main
 
     def key_text(self, key: Key) -> str:
         return f"[{','.join(map(self._value_text, key))}]"
