@@ -33,6 +33,7 @@ def test_a_forged_selection_is_refused(generator, monkeypatch):
     seen = Counter()
     for seed, case, policy in generated(generator, 6):
         run, rng = policy.run(in_columns(policy, case), date.fromordinal(case.today)), random.Random(seed)
+        run.checked = CheckedRun(run.session)  # as in the fallback, with input selections
         for question in rng.sample(list(case.questions), min(len(case.questions), 10)):
             run.ask(question).conclusion()
         graph = run.session.graph
