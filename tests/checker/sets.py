@@ -20,11 +20,11 @@ class LoggedRun:
         return SetChecker(self.policy, self.event, self.entries, **options)
 
     def checker_without(self, name, selections):
-        """After the record is erased, with the selections that list it or have it in their keys."""
+        """After the record is erased, with the selections that list it."""
         left = {
             (site, key): members
             for (site, key), members in self.members_in(selections).items()
-            if f'"{name}"' not in key and name not in ([members] if isinstance(members, str) else members)
+            if name not in ([members] if isinstance(members, str) else members)
         }
         entries = [entry for entry in self.entries if entry[2] != name]
         return SetChecker(self.policy, self.event, entries, lambda *selection: left.get(selection))

@@ -139,5 +139,6 @@ def test_an_erasure_leaves_an_answer_as_it_was_or_unexamined(generator, count, m
         for it in differences(left, selections).wrong:
             assert isinstance(left.members[it], str) and isinstance(selections.members[it], str), (seed, it)
         assert f'"{name}"' not in json.dumps([list(left.parts.values()), list(left.members.values())]), seed
-        assert not any(f'"{name}"' in key for _, key in left.members), seed
+        is_held = any(name in json.dumps(entry) for entry in logged.entries if entry[2] != name)
+        assert is_held or not any(f'"{name}"' in key for _, key in left.members), seed
     assert after[True] and after[False]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import Any
 
 from policy_studio.audit.erased_record import ErasedRecords
 from policy_studio.audit.erasure import blank
@@ -11,7 +12,6 @@ from policy_studio.audit.log import Leaf, Log
 from policy_studio.checker.batch.asked import differences
 from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import SiteName
 from policy_studio.runs.logged_runs import LoggedRuns
 from policy_studio.runs.on_demand.run_proofs import RunProofs
@@ -52,7 +52,7 @@ class RunTrial:
     def _doom_selections_listing(self, records: set[tuple[str, str]]) -> None:
         names = {name for _, name in records}
 
-        def erased_among(members: Json) -> set[str]:
+        def erased_among(members: Any) -> set[str]:
             listed = [members] if isinstance(members, str) else members
             found = names.intersection(item for item in listed if isinstance(item, str))
             return found.union(*map(erased_in_part, _digests_in(listed)))
@@ -114,6 +114,6 @@ class RunTrial:
         self._doom(leaf for digest, leaf in self._parts.items() if digest not in used)
 
 
-def _digests_in(members: Json) -> list[str]:
+def _digests_in(members: Any) -> list[str]:
     """Return the digests of the parts that a list of members cites directly. A witness cites none."""
     return [] if isinstance(members, str) else [item["part"] for item in members if not isinstance(item, str)]

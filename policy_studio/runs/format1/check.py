@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Final
 
 from policy_studio.audit.log import Log
+from policy_studio.audit.stored.records import Entry
 from policy_studio.audit.stored.runs import written_evidence
 from policy_studio.checker.batch.format1_traces import TraceChecker
 from policy_studio.checker.kernel.certificate import RunChecker
@@ -53,12 +54,12 @@ class Format1Check:
         self._cited = positions
         self._start(self._checker_of(self._own_record(position) for position in sorted(positions)))
 
-    def _checker_of(self, entries: Iterable[Json]) -> RunChecker:
+    def _checker_of(self, entries: Iterable[Entry]) -> RunChecker:
         return RunChecker(self._policy, written_evidence(entries, self._run), self._run["as_of"], whole=False)
 
-    def _own_record(self, position: int) -> Json:
+    def _own_record(self, position: int) -> Entry:
         require(type(position) is int and in_ranges(position, self._run["records"]), "It cites no record of its run.")
-        return self._log.leaf(position, "record").data
+        return list(self._log.leaf(position, "record").data)
 
     def _require_separate_records(self) -> None:
         """Have the checker read every record. One that speaks of another could contradict those that are cited."""

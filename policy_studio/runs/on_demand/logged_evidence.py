@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import accumulate
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Leaf, Log
@@ -68,7 +68,7 @@ class LoggedEvidence:
             return sorted(names, key=list(self._runs.policy(self._position).book.names[kind]).index)
         return sorted(names, key=lambda name: self._row(kind, name))
 
-    def _read_part(self, digest: str) -> Json:
+    def _read_part(self, digest: str) -> Any:
         leaf = self._noted(self._log.find_part(self._position, digest))
         return leaf and leaf.data[-1]
 
