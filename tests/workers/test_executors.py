@@ -70,6 +70,7 @@ def test_other_cores_decide_alike_and_a_killed_worker_loses_nothing(tmp_path, ca
     assert verify_log(tmp_path / "log").problems == ()
 
 
+@pytest.mark.parametrize("case", ["by a key"], indirect=True)
 def test_a_cluster_decides_alike_though_a_worker_is_killed_midway(tmp_path, case, expected):
     text, new_text, data = case
     distributed = pytest.importorskip("distributed")

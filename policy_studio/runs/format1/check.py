@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Final
 
 from policy_studio.audit.log import Log
+from policy_studio.audit.stored.records import Entry
 from policy_studio.audit.stored.runs import written_evidence
 from policy_studio.checker.batch.format1_traces import TraceChecker
 from policy_studio.checker.kernel.certificate import RunChecker
@@ -31,7 +32,6 @@ class Format1Check:
         self._log, self._position = log, position
         self._run, self._policy = runs.start(position), runs.encoded_policy(position)
         self._proofs = StoredProofs(log, runs, position)
-        self.steps = 0  # or lines of rule traces
         self._traces: TraceChecker | None = None
         self._cited: set[int] | None = None  # the records that the checker has, unless it has them all
         if "lines" in self._run:
@@ -54,12 +54,12 @@ class Format1Check:
         self._cited = positions
         self._start(self._checker_of(self._own_record(position) for position in sorted(positions)))
 
-    def _checker_of(self, entries: Iterable[Json]) -> RunChecker:
+    def _checker_of(self, entries: Iterable[Entry]) -> RunChecker:
         return RunChecker(self._policy, written_evidence(entries, self._run), self._run["as_of"], whole=False)
 
-    def _own_record(self, position: int) -> Json:
+    def _own_record(self, position: int) -> Entry:
         require(type(position) is int and in_ranges(position, self._run["records"]), "It cites no record of its run.")
-        return self._log.leaf(position, "record").data
+        return list(self._log.leaf(position, "record").data)
 
     def _require_separate_records(self) -> None:
         """Have the checker read every record. One that speaks of another could contradict those that are cited."""
@@ -76,7 +76,6 @@ class Format1Check:
         position, *lines = decision.proof
         record = None if position is None else unpacked_record(self._own_record(position), self._run)
         self._traces.check(record, query, lines, decision.answer)
-        self.steps += len(lines)
 
     def _accept_steps(self, decision: DecisionEntry, query: Json) -> None:
         steps = self._proofs.steps
@@ -90,7 +89,6 @@ class Format1Check:
         last = steps.conclusion_of(decision.proof)
         for step in steps.new_steps(last, self._numbers):
             self._checker.step(step)
-            self.steps += 1
         conclusion = steps.step(last, self._numbers)
         require(conclusion["query"] == query, "The question: its words do not mean the query that was answered.")
         self._checker.answer(conclusion, decision.answer)
