@@ -12,6 +12,8 @@ import pytest
 
 from policy_studio import Policy, PolicyError
 from policy_studio.actions.decide import record_run
+from policy_studio.actions.log.verify import verify_log
+from policy_studio.checker.batch import splitting
 from policy_studio.evidence.model import Data
 from policy_studio.logic.chunked import held_chunks
 from policy_studio.logic.field_columns import sliced
@@ -20,6 +22,7 @@ from policy_studio.reasoner.relational import solver
 from policy_studio.runs import answering, record_entries
 from policy_studio.runs.compare import on_data, on_log
 from policy_studio.workers.executors import THIS_PROCESS
+from tests.audit.support import query
 from tests.properties.harness import answer_of, generated
 from tests.properties.join_policies import joining_case
 from tests.properties.split_policies import own_loop_case, split_case, split_evidence
@@ -29,6 +32,7 @@ from tests.properties.test_fast_paths import expected_decisions, packed
 @pytest.fixture(autouse=True)
 def however_few_the_records(monkeypatch):
     monkeypatch.setattr(record_entries, "PARTITION_ROWS", 3)
+    monkeypatch.setattr(splitting, "_OWN_PER_SHARED_ROW", 0)
 
 
 def streamed(policy, case):
@@ -62,6 +66,24 @@ def keyed_case(seed):
 
 def about_each_record(text):
     return re.sub(r"(?m)^Decide (?!.*\ba (party|holding)\b).*$", "", text)
+
+
+@pytest.mark.parametrize("generator", [split_case, keyed_case])
+def test_a_split_run_logs_what_a_whole_one_does(generator, monkeypatch, tmp_path):
+    most_partitions = 0
+    for seed, case, policy in generated(generator, 6):
+        policy, data = Policy.from_text(about_each_record(policy.text)), streamed(policy, case)
+        today, counting, logs = date.fromordinal(case.today), Counting(), [tmp_path / f"{seed}{it}" for it in "ab"]
+        record_run(policy, logs[0], data, today, executor=counting)
+        with monkeypatch.context() as patch:
+            patch.setattr(record_entries, "PARTITION_ROWS", 1000)
+            record_run(policy, logs[1], data, today)
+            assert verify_log(logs[0]).problems == (), seed
+        assert verify_log(logs[1]).problems == (), seed
+        for sql in ("SELECT question, answer FROM decisions", "SELECT payload FROM leaves WHERE kind = 'selection'"):
+            assert query(logs[0], sql) == query(logs[1], sql), seed
+        most_partitions = max(most_partitions, counting.pieces.total())
+    assert most_partitions > 1
 
 
 def edited(text, rng):

@@ -12,7 +12,7 @@ from policy_studio.checker.batch.asked import differences
 from policy_studio.checker.batch.declined import Declined
 from policy_studio.checker.batch.frames.columns import Column
 from policy_studio.checker.batch.frames.truths import FAILS, HOLDS
-from policy_studio.checker.batch.joins import binders, segments, selector
+from policy_studio.checker.batch.joins import binders, index, segments, selector
 from policy_studio.checker.batch.rules import conclusions
 from policy_studio.checker.batch.set_checker import UNEXAMINED
 from policy_studio.checker.kernel.certificate import check
@@ -45,6 +45,7 @@ def take_short_cuts_early(monkeypatch, seed):
     for module in (selector, binders):
         monkeypatch.setattr(module, "PAIRS_PER_BATCH", 1000 if seed % 3 else 2)
     monkeypatch.setattr(segments, "SMALLEST_BLOCK", 32 if seed % 5 == 0 else 1 + seed % 2)
+    monkeypatch.setitem(index._MOST_GAPS, HOLDS, 1 + 7 * (seed % 2))
     monkeypatch.setattr(conclusions, "_MANY_RULES", 24 if seed % 7 < 3 else 0)
 
 
@@ -138,5 +139,6 @@ def test_an_erasure_leaves_an_answer_as_it_was_or_unexamined(generator, count, m
         for it in differences(left, selections).wrong:
             assert isinstance(left.members[it], str) and isinstance(selections.members[it], str), (seed, it)
         assert f'"{name}"' not in json.dumps([list(left.parts.values()), list(left.members.values())]), seed
-        assert not any(f'"{name}"' in key for _, key in left.members), seed
+        is_held = any(name in json.dumps(entry) for entry in logged.entries if entry[2] != name)
+        assert is_held or not any(f'"{name}"' in key for _, key in left.members), seed
     assert after[True] and after[False]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from datetime import datetime
 from functools import cache, cached_property
 from itertools import count, islice
 from typing import Any, Final, TypeAlias
@@ -13,10 +14,7 @@ from policy_studio.checker.batch.frames import truths
 from policy_studio.checker.batch.frames.columns import Column, Frame, each, tuples_of
 from policy_studio.checker.batch.frames.evaluator import FrameEvaluator
 from policy_studio.checker.batch.frames.packed import (
-    ERASED,
-    Inexact,
-    for_identity,
-    is_exact,
+    is_unexamined,
     is_whole_cents,
     quick_answer_text,
     unpacked,
@@ -24,7 +22,7 @@ from policy_studio.checker.batch.frames.packed import (
 from policy_studio.checker.batch.frames.records import is_tabled
 from policy_studio.checker.batch.frames.truths import FAILS, HOLDS, UNEXAMINED, Truths
 from policy_studio.checker.batch.joins.index import ALIKE, MIXED, Index
-from policy_studio.checker.batch.joins.segments import Segment, Segments, grouped, in_order, size_of
+from policy_studio.checker.batch.joins.segments import Segment, Segments, grouped, in_order, rows_of, size_of
 from policy_studio.checker.batch.joins.unfolding import Clause, ClauseJoin, Unfolder
 from policy_studio.checker.kernel import terms
 from policy_studio.checker.kernel.sites import Site, SiteName, json_text, written_key_value
@@ -82,10 +80,11 @@ class Selector:
     def _key_column(self, term: Term, frame: Frame) -> Column:
         if isinstance(term, Condition):
             return truths.as_column(self._evaluator.truths(term, frame))
-        column, records = self._evaluator.values(term, frame), self._evaluator.records
-        if records.after_erasure and isinstance(term, terms.Read) and (kind := term.predicate.value_kind):
-            column = each(lambda name: ERASED if is_exact(name) and records.is_erased(kind, name) else name, column)
-        return each(for_identity, column)
+        column = self._evaluator.values(term, frame)
+        if datetime not in map(type, column.values):
+            return column
+        # One instant at two offsets is equal in Python, but is two keys.
+        return each(lambda value: value.isoformat() if isinstance(value, datetime) else value, column)
 
     def key_text(self, key: Key) -> str:
         return f"[{','.join(map(self._value_text, key))}]"
@@ -96,7 +95,7 @@ class Selector:
         """Return the selection of each key. The frame has one binding of the outer variables for each."""
         if self._logged is None:
             return self._members(frame, None)
-        places = [place for place, key in enumerate(keys) if not any(map(_is_unexamined, key))]
+        places = [place for place, key in enumerate(keys) if not any(map(is_unexamined, key))]
         logged = [self._logged(self.site.name, self.key_text(keys[place])) for place in places]
         selections: list[Selection] = [None] * len(keys)
         for place, members, own in zip(places, self._members(frame.only(places), logged), logged, strict=True):
@@ -113,11 +112,11 @@ class Selector:
                     segments.append(Segment.of(rows, MIXED))
         mixed, alike = [], []
         for owner, segments in enumerate(found):
-            for place, segment in enumerate(segments):
-                if segment.truth == MIXED:
+            for place, (_, _, _, truth) in enumerate(segments):
+                if truth == MIXED:
                     mixed.append(owner)
                     break
-                if segment.truth == ALIKE:
+                if truth == ALIKE:
                     alike.append((owner, place))
         self._try_one_of_each(frame, found, alike)
         self._try_all(frame, found, mixed)
@@ -125,14 +124,14 @@ class Selector:
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self._evaluator, self.site.variable, self.site.settled)
+        return Index(self._evaluator, self.site.variable, self.site.settled, self.spend)
 
     @cached_property
     def _clause_joins(self) -> list[ClauseJoin]:
         rest = self._index.conjuncts.rest
         direct = Clause((), tuple(part for part in self.site.settled if part not in rest))
         clauses = self._unfolder.conjoined([[direct], *(self._unfolder.clauses(part, {}) for part in rest)])
-        return [ClauseJoin(self._evaluator, self.site.variable, clause) for clause in clauses]
+        return [ClauseJoin(self._evaluator, self.site.variable, clause, self.spend) for clause in clauses]
 
     def _unfolded(self, frame: Frame, to_beat: int) -> list[list[Segment]] | None:
         """Return the candidates that the clauses give, if they are fewer than so many. These may overlap."""
@@ -227,35 +226,29 @@ class Selector:
     def _after_erasure(self, members: list[Segment], logged: Sequence[str] | None) -> Selection:
         """Return the selection, given the members that the remaining records show, and those that the log has.
 
-        A witness speaks for itself. Otherwise only the log can tell that no erased record was a member, and whether a
-        record is one if its condition turns on something erased.
+        A witness speaks for itself. Otherwise only the log can tell that no erased record was a member, and that a
+        record is left out whose condition turns on something erased. To list such a one would tell of what was erased.
         """
         if self.has_witness(members):
             return members
         if logged is None or isinstance(logged, str):
             return None
-        kept = [segment for segment in members if not segment.truth & UNEXAMINED]
-        listed = set(self._rows_named(logged)) if len(kept) < len(members) else set()
-        for segment in members:
-            if segment.truth & UNEXAMINED and (rows := sorted(listed.intersection(segment.rows))):
-                kept.append(Segment.of(rows, segment.truth))
-        return kept
+        unexamined = [segment for segment in members if segment.truth & UNEXAMINED]
+        if unexamined and not set(self._rows_named(logged)).isdisjoint(rows_of(unexamined)):
+            return None
+        return [segment for segment in members if not segment.truth & UNEXAMINED]
 
     def _rows_named(self, logged: Sequence[str] | None) -> list[int]:
         names = [logged] if isinstance(logged, str) else logged or ()
         return [self.table.rows[name] for name in names if name in self.table.rows]
 
 
-def _is_unexamined(value: object) -> bool:
-    """Return True if this value or truth byte of a key turns on something erased."""
-    causes = value.causes if isinstance(value, Inexact) else value if isinstance(value, int) else 0
-    return bool(causes & UNEXAMINED)
-
-
 def _value_text(value: Any) -> str:
     """Return one value or truth byte of a key, as the key's text has it."""
+    if isinstance(value, str):
+        return json_text(value)
     if isinstance(value, int):
         return json_text(written_key_value(truth_of(holds=value == HOLDS, fails=value == FAILS)))
     if isinstance(value, tuple) and is_whole_cents(value):
         return f'"{quick_answer_text(value)}"'
-    return json_text(value if isinstance(value, str) else written_key_value(unpacked(value)))
+    return json_text(written_key_value(unpacked(value)))
