@@ -135,7 +135,7 @@ def decide(
             table.add_block(commit.block, commit.ids.start)
         elif table:
             for number, decision in commit.numbered():
-                table.add(decision, number=number)
+                table.add_question(decision, number)
 
     summary = record_run(
         policy,

@@ -94,7 +94,7 @@ class PartitionReasons:
 
     def _shared(self, asked: OutcomeQuestions, kind: str, cohort: Cohort) -> Iterable[str] | None:
         """Narrow the cohort to one group and return its rows' reasons, or None if each needs its own."""
-        if MARK in self._model.plan.book.text or (kind == "Unknown" and len(cohort.rows) == 1):
+        if MARK in self._model.plan.book.text:
             return None
         term, scope = asked_term(asked.outcome.query), {asked.outcome.variables[0]: SUBJECT}
         cohort.note((asked.outcome.origin.start, asked.name, kind))

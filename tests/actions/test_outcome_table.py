@@ -9,10 +9,11 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from policy_studio import Policy
-from policy_studio.actions.spreadsheets import outcome_table
 from policy_studio.actions.spreadsheets.outcome_table import OutcomeTable
 from policy_studio.evidence import spill
 from policy_studio.logic.errors import InputError
+from policy_studio.runs import collation
+from policy_studio.runs.decide import decide_run
 from tests.support import command
 
 POLICY = """An account has a balance (money in EUR) and a memo (text).
@@ -92,7 +93,7 @@ def test_a_long_table_waits_by_pages_and_leaves_nothing_behind(folder, monkeypat
         return list(openpyxl.load_workbook(folder / name).active.values)
 
     short = written(f"short.{suffix}")
-    monkeypatch.setattr(outcome_table, "_PAGE_RECORDS", 2)
+    monkeypatch.setattr(collation, "BLOCK_SUBJECTS", 2)
     monkeypatch.setattr(spill, "HELD_BYTES", 0)
     assert written(f"long.{suffix}") == short
     assert not list(folder.glob(".*"))
@@ -113,8 +114,8 @@ def test_outcomes_about_several_kinds_share_one_table(tmp_path):
         "Decide whether a bus is late.\nDecide whether a tram is full."
     )
     table = OutcomeTable(tmp_path / "out.csv", [])
-    for decision in policy.decide():
-        table.add(decision, "why")
+    for block in decide_run(policy.run()).blocks():
+        table.add_block(block._replace(reasons=[["why"]]), 1)
     table.write()
     assert csv_rows(tmp_path / "out.csv") == [
         ["record", "late", "late: reason", "full", "full: reason", "kind"],
@@ -155,11 +156,10 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch, name):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
 def test_no_control_character_is_written_but_tabs_and_line_breaks(tmp_path, name):
-    (decision,) = Policy.from_text(
-        "A bus may or may not be late.\nB1 is a bus.\nDecide whether a bus is late."
-    ).decide()
+    policy = Policy.from_text("A bus may or may not be late.\nB1 is a bus.\nDecide whether a bus is late.")
+    (block,) = decide_run(policy.run()).blocks()
     table = OutcomeTable(tmp_path / name, [])
-    table.add(decision, "a\x1b[2J\x00\x1a\x9b\u202eb\rc\td\ne\u200df")
+    table.add_block(block._replace(reasons=[["a\x1b[2J\x00\x1a\x9b\u202eb\rc\td\ne\u200df"]]), 1)
     table.write()
     rows = (
         csv_rows(tmp_path / name) if name == "out.csv" else list(openpyxl.load_workbook(tmp_path / name).active.values)

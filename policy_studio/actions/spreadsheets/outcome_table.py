@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from itertools import groupby
+from itertools import chain
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -22,7 +22,6 @@ from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.reports.spreadsheet import Entry, OutputSheet, require_room, write_sheets
 from policy_studio.runs.blocks import Block
 
-_PAGE_RECORDS: Final = 2_000
 _CELL_BYTES: Final = 150  # This is about what a decision takes in memory, beside the letters of its reason.
 _OVERRIDDEN_BY: Final = "overridden by"
 _SECOND_LOOK: Final = "second look"
@@ -44,15 +43,6 @@ class _Page(NamedTuple):
     outcomes: dict[str, _Answers]  # by heading
 
 
-class _Decided(NamedTuple):
-    """A decision that was added by itself."""
-
-    heading: str  # This is its outcome's, or its question.
-    answer: Answer
-    reason: str
-    number: int
-
-
 class OutcomeTable:
     """Collects decisions as they are made, spilling them to disk in pages, and then writes the spreadsheet."""
 
@@ -60,12 +50,11 @@ class OutcomeTable:
         """Raise InputError if the path may not be written over. Call this before anything is recorded."""
         check_destination(path, OUTCOMES, inputs)
         self._path = path
-        self._questions: list[_Decided] = []
+        self._questions: list[tuple[str, Entry, str, int]] = []  # Each has its answer, its reason and its number.
         self._outcomes: dict[str, None] = {}
         self._kinds: set[tuple[str, ...]] = set()
         self._scratch = SpillStore()
         self._pages: list[Chunk] = []
-        self._unpaged: dict[tuple[tuple[str, str], ...], list[_Decided]] = {}  # by the kind and name of each record
 
     def require_room(self, rows: int) -> None:
         """Raise LimitError if the file's format cannot hold so many records or questions."""
@@ -73,54 +62,24 @@ class OutcomeTable:
 
     def add_block(self, block: Block, first_number: int) -> None:
         """Add a block with its reasons. `write` will know its decisions by the numbers from the first on."""
-        self._page_single_decisions()
-        width = len(block.outcomes)
-        numbers = range(first_number, first_number + width * len(block.subjects))
-        columns = (_Answers(_entries(block.answers[at]), block.reasons[at], numbers[at::width]) for at in range(width))
-        self._add_page(block.kinds, block.subjects, [asked.name for asked in block.outcomes], columns)
-
-    def add(self, decision: Decision, reason: str | None = None, *, number: int = 0) -> None:
-        """Add a decision under the number by which `write` will know it. A record's decisions come together."""
-        reason = decision.reason() if reason is None else reason
-        if not decision.outcome:
-            self._questions.append(_Decided(decision.question, decision.answer, reason, number))
-            return
-        if decision.records not in self._unpaged and len(self._unpaged) >= _PAGE_RECORDS:
-            self._page_single_decisions()
-        decided = _Decided(decision.outcome, decision.answer, reason, number)
-        self._unpaged.setdefault(decision.records, []).append(decided)
-
-    def _page_single_decisions(self) -> None:
-        rows, self._unpaged = self._unpaged, {}
-
-        def shape(records: tuple[tuple[str, str], ...]) -> tuple[tuple[str, ...], list[str]]:
-            return tuple(kind for kind, _ in records), [decided.heading for decided in rows[records]]
-
-        for (kinds, headings), group in groupby(rows, shape):
-            alike = list(group)
-            columns = map(_answers, zip(*map(rows.__getitem__, alike), strict=True))
-            self._add_page(kinds, [tuple(name for _, name in records) for records in alike], headings, columns)
-
-    def _add_page(
-        self,
-        kinds: tuple[str, ...],
-        subjects: Sequence[tuple[str, ...]],
-        outcomes: Sequence[str],
-        columns: Iterable[_Answers],
-    ) -> None:
-        if not subjects:
-            return
-        page = _Page(kinds, subjects, {})
-        for outcome, answers in zip(outcomes, columns, strict=True):
-            heading, times = outcome, 1
+        width, size = len(block.outcomes), len(block.subjects)
+        page, numbers = _Page(block.kinds, block.subjects, {}), range(first_number, first_number + width * size)
+        for at, asked in enumerate(block.outcomes):
+            heading, times = asked.name, 1
             while heading in page.outcomes:  # Two outcomes can have one short name.
                 times += 1
-                heading = f"{outcome} ({times})"
-            page.outcomes[heading] = answers
+                heading = f"{asked.name} ({times})"
+            entries = list(map(_entry, block.answers[at], block.texts[at]))
+            page.outcomes[heading] = _Answers(entries, block.reasons[at], numbers[at::width])
             self._outcomes[heading] = None
-        self._kinds.add(kinds)
-        size = sum(sum(map(len, answers.reasons), _CELL_BYTES * len(subjects)) for answers in page.outcomes.values())
-        self._pages.append(Chunk(len(subjects), self._scratch.keep(page, size)))
+        self._kinds.add(block.kinds)
+        letters = sum(map(len, chain(*block.reasons)))
+        self._pages.append(Chunk(size, self._scratch.keep(page, letters + _CELL_BYTES * len(numbers))))
+
+    def add_question(self, decision: Decision, number: int) -> None:
+        """Add the decision of a question that was asked, under the number by which `write` will know it."""
+        entry = _entry(decision.answer, str(decision.answer))
+        self._questions.append((decision.question, entry, decision.reason(), number))
 
     def write(self, problems: Sequence[DataProblem] = (), reviewed: Mapping[int, OverriddenCase] | None = None) -> None:
         """Write the standing answers. `reviewed` holds, by number, the decisions of cases that a person overrode.
@@ -136,12 +95,9 @@ class OutcomeTable:
 
     def _by_question(self, reviewed: Mapping[int, OverriddenCase]) -> OutputSheet:
         """Return the sheet that has a row for each question."""
-        marks, answers = _marks_needed(reviewed.values()), _answers(self._questions)
-        columns: list[Sequence[Entry]] = [
-            [decided.heading for decided in self._questions],
-            *_standing(answers, reviewed),
-        ]
-        columns += [_marked(answers, reviewed, mark) for mark in marks]
+        questions, *answered = zip(*self._questions, strict=True)
+        marks, answers = _marks_needed(reviewed.values()), _Answers(*answered)
+        columns = [questions, *_standing(answers, reviewed), *(_marked(answers, reviewed, mark) for mark in marks)]
         return OutputSheet("Decisions", ["question", "answer", "reason", *marks], list(zip(*columns, strict=True)))
 
     def _by_record(self, reviewed: Mapping[int, OverriddenCase]) -> OutputSheet:
@@ -150,7 +106,6 @@ class OutcomeTable:
         With outcomes about several kinds, a column tells apart records that share a name. The columns about overrides
         come last, so that no other column moves when a person first overrides a case.
         """
-        self._page_single_decisions()
         headings = [*next(iter(self._kinds))] if len(self._kinds) == 1 else []
         headings = headings or ["record"]
         for outcome in self._outcomes:
@@ -190,19 +145,9 @@ class OutcomeTable:
         return list(zip(*columns, strict=True))
 
 
-def _answers(decisions: Sequence[_Decided]) -> _Answers:
-    _, answers, reasons, numbers = zip(*decisions, strict=True)
-    return _Answers(_entries(answers), reasons, numbers)
-
-
-def _entries(answers: Sequence[Answer]) -> list[Entry]:
-    """Return each answer as its cell holds it. An answer that many rows share is written out once."""
-    distinct = dict(zip(map(id, answers), answers, strict=True))
-    entries: dict[int, Entry] = {
-        key: Decimal(str(answer)) if type(answer.value) in (int, Fraction) else str(answer)
-        for key, answer in distinct.items()
-    }
-    return list(map(entries.__getitem__, map(id, answers)))
+def _entry(answer: Answer, text: str) -> Entry:
+    """Return the answer, which has this text, as its cell holds it."""
+    return Decimal(text) if type(answer.value) in (int, Fraction) else text
 
 
 def _problem_row(problem: DataProblem) -> tuple[Entry, ...]:

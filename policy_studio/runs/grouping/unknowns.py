@@ -119,6 +119,8 @@ class UnknownFollower(Follower):
             return
         self._seen.add(atoms)
         cohort, facts = self.cohort, self.facts
+        if len(cohort.rows) == 1 and atoms.key in self.shapes.in_loops:
+            raise Unshared  # The way round a loop is long, and no other row has taken it.
         if cohort.agree(lambda: self.terms.conflicts(atoms.key, self.each(atoms), len(cohort.rows))):
             return
         cohort.agree(
