@@ -14,7 +14,7 @@ from policy_studio.logic.values import Type, Unknown
 from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.proof.missing_facts import MOST_OPEN_MEMBERS
 from policy_studio.reasoner.relational.frames import Frame, Gather
-from policy_studio.reasoner.relational.rule_cases import BoundRule, cases_of
+from policy_studio.reasoner.relational.rule_cases import FEWEST_INDEXED, BoundRule, cases_of
 from policy_studio.reasoner.relational.vectors import (
     Ratios,
     Vector,
@@ -25,6 +25,7 @@ from policy_studio.reasoner.relational.vectors import (
     mapped,
     picked,
 )
+from policy_studio.reasoner.semantics.truth import FAILS
 from policy_studio.runs.grouping.cohort import SUBJECT, Cohort, Scope
 from policy_studio.runs.grouping.members import Members
 
@@ -83,18 +84,28 @@ class TermColumns:
     def live_rules(self, cohort: Cohort, rules: Sequence[Rule], arguments: Sequence[int]) -> Iterable[LiveRules]:
         """Return, for each row, those of one atom's rules that do not fail. Each has one instance for every atom.
 
-        A later row or a default is no reason for a value that a rule above it gives, so it may be left out.
+        A later row or a default is no reason for a value that a rule above it gives, so a long table leaves it out.
         """
         frames: dict[object, Frame] = {}
         for rule in rules:
             if rule.arguments not in frames:
                 variables = [argument for argument in rule.arguments if isinstance(argument, Variable)]
                 frames[rule.arguments] = self._frame(cohort, dict(zip(variables, arguments, strict=True)))
-        bound = [BoundRule(rule, frames[rule.arguments], rule.condition, None) for rule in rules]
-        keeps_inferiors = any(rule.despite or isinstance(rule.outcome, bool) for rule in rules)
-        cases = cases_of(self._evaluator, bound, [], len(cohort.rows), keeps_inferiors=keeps_inferiors)
-        live = {code: tuple([(rule.number, truth) for rule, truth in own.items()]) for code, own in cases.live.items()}
-        return map(live.__getitem__, cases.codes)
+        codes: Sequence[Any]
+        if len(rules) < FEWEST_INDEXED:
+            codes = list(
+                zip(*[self._evaluator.truths(it.condition, frames[it.arguments]) for it in rules], strict=True)
+            )
+            truths = {code: dict(zip(rules, code, strict=True)) for code in set(codes)}
+        else:
+            bound = [BoundRule(rule, frames[rule.arguments], rule.condition, None) for rule in rules]
+            keeps_inferiors = any(rule.despite or isinstance(rule.outcome, bool) for rule in rules)
+            codes, _, truths = cases_of(self._evaluator, bound, [], len(cohort.rows), keeps_inferiors=keeps_inferiors)
+        live = {
+            code: tuple([(rule.number, truth) for rule, truth in own.items() if truth != FAILS])
+            for code, own in truths.items()
+        }
+        return map(live.__getitem__, codes)
 
     def members(
         self, cohort: Cohort, variable: Variable, condition: Condition, scope: Scope
