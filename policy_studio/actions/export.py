@@ -101,7 +101,7 @@ def export(
     for done, logged in enumerate(logged_decisions(log, chosen, checkpoint=kept)):
         if progress:
             progress(done, total)
-        batch.add(_proved(log, logged, kept), logged.run)
+        batch.add(_proved(log, logged, kept), logged)
         checkpoint_of_receipts = logged.receipt["checkpoint"]
     disagreeing = batch.replay()
     attachment, verification = batch.close(disagreeing)
@@ -140,11 +140,11 @@ class _Batch:
         self.proofs: dict[int, list[Part]] = {}
         self.runs: dict[int, RunInfo] = {}
 
-    def add(self, decision: Proved, run: RunInfo) -> None:
-        self.runs[run.number] = run
-        decision.report["reasons"] = reasons_of(decision)
+    def add(self, decision: Proved, logged: LoggedDecision) -> None:
+        self.runs[logged.run.number] = logged.run
+        decision.report["reasons"] = reasons_of(decision, logged.question)
         if self._in_full:
-            self.proofs[decision.number] = proof_pages(explanation_of(decision))
+            self.proofs[decision.number] = proof_pages(explanation_of(decision, logged.question))
         else:
             self._writer.add(decision.report)
         self.decisions.append(decision if self._in_full else decision.without_proof())

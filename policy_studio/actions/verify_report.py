@@ -17,6 +17,7 @@ from policy_studio.language.stored_policy import reread
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress
+from policy_studio.logic.rules import Question
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.reports import batch, pack
 from policy_studio.reports.document import text_digest, text_of
@@ -63,13 +64,13 @@ def _certificates(path: Path, data: bytes) -> list[Json]:
         raise InputError(f"{path}: {rejection}") from None
 
 
-def explanation_of(decision: Proved) -> Explanation:
-    return explain(_plan_of(decision), decision.question, decision.report)
+def explanation_of(decision: Proved, question: Question) -> Explanation:
+    return explain(_plan_of(decision), question, decision.report)
 
 
-def reasons_of(decision: Proved) -> list[str]:
+def reasons_of(decision: Proved, question: Question) -> list[str]:
     """Return the reasons of its explanation, without wording the rest."""
-    return explain_reasons(_plan_of(decision), decision.question, decision.report)
+    return explain_reasons(_plan_of(decision), question, decision.report)
 
 
 def _plan_of(decision: Proved) -> Plan:
@@ -85,7 +86,10 @@ def _plan(text: str, offsets: tuple[tuple[str, str], ...], format: str) -> Plan:
 
 def _worded_alike(decision: Proved) -> bool:
     """Return whether a report's reasons and printed proof are the words that its certificate gives."""
-    if decision.report["reasons"] != reasons_of(decision):
+    if decision.report["reasons"] != reasons_of(decision, decision.question):
         return False
     stated = decision.report.get("verification")
-    return stated is None or stated["proof_text_sha256"] == text_digest(text_of(proof_pages(explanation_of(decision))))
+    if stated is None:
+        return True
+    pages = proof_pages(explanation_of(decision, decision.question))
+    return bool(stated["proof_text_sha256"] == text_digest(text_of(pages)))
