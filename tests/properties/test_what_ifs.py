@@ -70,7 +70,7 @@ def test_what_ifs_over_claims_give_a_fresh_runs_answers(seed):
 @pytest.mark.parametrize("relation", ["concluded relation", "stated relation"])
 def test_what_ifs_through_a_relation_give_a_fresh_runs_answers(relation, seed):
     policy = policy_with(relation)
-    assert_what_ifs_are_fresh_runs(policy, random_data(policy, seed, gaps=seed % 2 / 20), random.Random(seed))
+    assert_what_ifs_are_fresh_runs(policy, random_data(policy, seed, gaps=seed % 2 / 5), random.Random(seed))
 
 
 def test_what_ifs_over_random_joins_give_a_fresh_runs_answers():
@@ -121,3 +121,14 @@ def test_a_total_over_a_concluded_relation_is_reached_only_for_those_in_it():
     concerned = [name for name in NAMES["employee"] if run.ask(f"Does C1 concern {name}?").answer.kind == "True"]
     assert len(concerned) < len(NAMES["employee"])
     assert affected.decisions[1] == [set(concerned)]
+
+
+def test_a_record_whose_pairs_are_not_all_listed_may_be_in_a_relation_with_anyone():
+    policy = policy_with("stated relation")
+    data = random_data(policy, 1, gaps=0)
+    employees = data.evidence.records["employee"]
+    employees["E6"] = replace(employees["E6"], facts=(), complete=frozenset())
+    affected = changed_run(policy, data, "claim", "C1", "the amount of a claim", 100).affected()
+    (reached,) = affected.decisions[0]
+    assert "E6" in reached
+    assert reached < employees.keys()
