@@ -8,14 +8,14 @@ from typing import Final
 
 from policy_studio.checker.batch.selection_completeness import SelectionCompleteness, TableColumns
 from policy_studio.checker.kernel.certificate import RunChecker
-from policy_studio.checker.kernel.errors import Rejected
+from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.explain.certificate_view import Certified, Voice
 from policy_studio.language.printer import English
 from policy_studio.logic import json_codec
 from policy_studio.logic.errors import CheckFailed
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.records import DAY_LIST, Selection
+from policy_studio.logic.records import DAY_LIST, KeyedSelection, Selection
 from policy_studio.logic.rules import Question
 from policy_studio.logic.tables import RecordTable, as_table
 from policy_studio.reasoner.model import SelectionSource
@@ -79,6 +79,8 @@ class CheckedRun:
             for selection in graph.selections[self._selections :]:
                 if isinstance(selection, Selection):
                     self._show(checker, self._needed_for(selection))
+                else:
+                    self._require_given(selection)
                 checker.selection(json_codec.encode_selection(selection))
                 self._selections += 1
             for step in graph.steps[checker.valid_steps :]:
@@ -89,6 +91,13 @@ class CheckedRun:
                 checker.answer(conclusion.body, answer)
         except Rejected as rejection:
             raise CheckFailed(question, str(rejection)) from None
+
+    def _require_given(self, selection: KeyedSelection) -> None:
+        """Require that a keyed selection, which the step checker takes on trust, is one that the set checker made."""
+        source = self.session.model.selection_source
+        members = source and source(selection.site, selection.key_text)
+        is_given = members is not None and set(members) == set(selection.members)
+        require(is_given, "The evidence: a selection is not the one that the set checker made.")
 
     def _checker_for_now(self) -> RunChecker:
         """Return a checker that can take the new selections. It has every record unless columns can confirm them."""
@@ -109,7 +118,7 @@ class CheckedRun:
 
     def _needs_all_records(self) -> bool:
         session = self.session
-        if session.model.has_keyed_selections:
+        if session.model.selection_source:
             return False
         if session.model.relational is None or session.book.plain:
             return True

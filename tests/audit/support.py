@@ -3,8 +3,6 @@
 import sqlite3
 from contextlib import closing
 
-from policy_studio.checker.batch.declined import Declined
-
 from policy_studio import Policy
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change as log_changes
@@ -12,6 +10,7 @@ from policy_studio.audit.keys import actor_named
 from policy_studio.audit.merkle_tree import Frontier
 from policy_studio.audit.payloads import dumps, loads
 from policy_studio.audit.schema import GUARDS
+from policy_studio.checker.batch.declined import Declined
 from policy_studio.checker.receipts.checkpoint import signed_message
 from policy_studio.checker.receipts.merkle import leaf_hash
 from policy_studio.locations import resource

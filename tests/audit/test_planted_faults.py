@@ -5,9 +5,12 @@ import pytest
 from policy_studio import CheckFailed, Policy
 from policy_studio.actions.decide import record_run
 from policy_studio.logic.answers import CONFLICT_ANSWER
+from policy_studio.logic.records import KeyedSelection
+from policy_studio.reasoner import model
 from policy_studio.reasoner.relational import folds, judging, selecting, vector_ops, vectors
 from policy_studio.reasoner.session import Session
 from policy_studio.runs import record_entries
+from policy_studio.runs.decide import checked_decisions
 from tests.audit.support import FARES, ORDERS, fares, orders
 
 _ANSWERS = Session.answers
@@ -49,3 +52,11 @@ def test_a_wrong_answer_to_a_question_is_never_logged(tmp_path, monkeypatch):
     with pytest.raises(CheckFailed, match="Is O1 excessive"):
         record_run(Policy.from_text(ORDERS), tmp_path / "log", orders(tmp_path), questions=["Is O1 excessive?"])
     assert not (tmp_path / "log").exists()
+
+
+def test_a_proof_cannot_cite_a_selection_that_the_set_checker_did_not_make(tmp_path, monkeypatch):
+    run = Policy.from_text(ORDERS).run(orders(tmp_path))
+    first, *_ = checked_decisions(run)
+    monkeypatch.setattr(model, "KeyedSelection", lambda *given: KeyedSelection(*given[:3], given[3][:-1]))
+    with pytest.raises(CheckFailed, match="not the one that the set checker made"):
+        first.conclusion()

@@ -49,7 +49,9 @@ def freeze(out, scratch):
 def freeze_selections(out, scratch):
     """A log with parts, witnesses, a question that ranges over records, and an erasure from a total."""
     log, data = out / "selections.db", ("--data", orders(scratch, 400))
-    (policy := scratch / "orders.policy").write_text(f"{ORDERS}A buyer is overdrawn exactly when its spending is more than $228.")
+    (policy := scratch / "orders.policy").write_text(
+        f"{ORDERS}A buyer is overdrawn exactly when its spending is more than $228."
+    )
     done("decide", policy, *data, "--log", log, "--actor", "Officer")
     done("decide", policy, *data, "--ask", "Which buyers are overdrawn?", "--log", log, "--actor", "Officer")
     for name in ("O5", "X1"):

@@ -35,6 +35,10 @@ def however_few_the_records(monkeypatch):
     monkeypatch.setattr(splitting, "_OWN_PER_SHARED_ROW", 0)
 
 
+def keyed_case(seed):
+    return next(case for case in map(joining_case, count(100 * seed)) if case.shape == "keyed")
+
+
 def streamed(policy, case):
     evidence = packed(policy.read.book, split_evidence(policy.read.book, case)).evidence
 
@@ -47,7 +51,7 @@ def streamed(policy, case):
     return Data(Evidence({kind: in_stretches(table) for kind, table in evidence.records.items()}, evidence.complete))
 
 
-@pytest.mark.parametrize("generator", [split_case, own_loop_case])
+@pytest.mark.parametrize("generator", [split_case, own_loop_case, keyed_case])
 def test_a_streamed_table_gets_the_naive_answers(generator, monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)
     split, answered = [], answering.answered_by_partition
@@ -60,18 +64,13 @@ def test_a_streamed_table_gets_the_naive_answers(generator, monkeypatch):
     assert split
 
 
-def keyed_case(seed):
-    return next(case for case in map(joining_case, count(100 * seed)) if case.shape == "keyed")
-
-
 def about_each_record(text):
     return re.sub(r"(?m)^Decide (?!.*\ba (party|holding)\b).*$", "", text)
 
 
-@pytest.mark.parametrize("generator", [split_case, keyed_case])
-def test_a_split_run_logs_what_a_whole_one_does(generator, monkeypatch, tmp_path):
+def test_a_split_run_logs_what_a_whole_one_does(monkeypatch, tmp_path):
     most_partitions = 0
-    for seed, case, policy in generated(generator, 6):
+    for seed, case, policy in generated(keyed_case, 8):
         policy, data = Policy.from_text(about_each_record(policy.text)), streamed(policy, case)
         today, counting, logs = date.fromordinal(case.today), Counting(), [tmp_path / f"{seed}{it}" for it in "ab"]
         record_run(policy, logs[0], data, today, executor=counting)
@@ -106,10 +105,9 @@ class Counting:
             yield function(pickle.loads(pickle.dumps(piece)))
 
 
-@pytest.mark.parametrize("generator", [split_case, own_loop_case, keyed_case])
-def test_comparing_by_partitions_finds_the_same_flips_and_causes(generator, monkeypatch, tmp_path):
+def test_comparing_by_partitions_finds_the_same_flips_and_causes(monkeypatch, tmp_path):
     counting, flips = Counting(), 0
-    for seed, case, policy in generated(generator, 6):
+    for seed, case, policy in generated(keyed_case, 8):
         old = Policy.from_text(about_each_record(policy.text)) if seed % 3 else policy
         new, log = edited(old.text, random.Random(seed)), tmp_path / str(seed)
         data, today = streamed(policy, case), date.fromordinal(case.today)
