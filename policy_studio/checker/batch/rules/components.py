@@ -16,7 +16,9 @@ def levels(reads: Sequence[Sequence[int]]) -> list[list[list[int]]]:
     order = [_UNSEEN] * len(reads)  # This numbers the nodes as the search reaches them.
     lowest = [0] * len(reads)  # This is the least such number on the stack that a node is known to reach.
     level_of = [_UNSEEN] * len(reads)  # A node gets its level when its component is complete.
-    found: list[list[list[int]]] = []
+    found = [[[node] for node, own in enumerate(reads) if not own]]  # Most nodes read none, and need no search.
+    for (node,) in found[0]:
+        order[node] = level_of[node] = 0
     stack: list[int] = []
     reached = 0
     for root in range(len(reads)):

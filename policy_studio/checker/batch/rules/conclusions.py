@@ -126,7 +126,8 @@ class Conclusions:
         """Return the verdicts on atoms that are no statements."""
         stated = atoms.columns[STATED]
         if not self.heads:
-            return each(lambda own: self._fact(own) if _is_lone_fact(own) else judge(self._trial(own, b"")), stated)
+            sort = self._predicate.sort
+            return each(lambda it: read_cell(it, sort) if _is_lone_fact(it) else judge(self._trial(it, b"")), stated)
         cases = self.cases(atoms)
         leaders = each(self._leader, each(_kind_of_facts, stated), cases)
         is_uniform = len(set(leaders.values)) == 1

@@ -66,10 +66,10 @@ class Loop:
         self._evaluator, self._conclusions, self._atoms = evaluator, conclusions, atoms
         self._first = dict(zip(atoms, accumulate((frame.size for frame in atoms.values()), initial=0), strict=False))
         self._places = [(predicate, row) for predicate, frame in atoms.items() for row in range(frame.size)]
-        self._verdicts: list[Any] = [_blank(predicate) for predicate, _ in self._places]
         # The rules read these lists, one for each predicate. Under "not", they read a statement from the second.
         self.read = {predicate: [_blank(predicate)] * frame.size for predicate, frame in atoms.items()}
         self.read_negated = {predicate: list(own) for predicate, own in self.read.items() if predicate.is_statement}
+        self._verdicts: list[Any] = [blank for own in self.read.values() for blank in own]
         self._readers: dict[int, list[int]] = {}  # These are the edges within the cycles that are in hand, reversed.
         self._judgements_left = _MOST_JUDGEMENTS_PER_ATOM * len(self._places) + 100_000
 
