@@ -158,13 +158,13 @@ class _Compiler(SentenceReader):
         self._sentences = self.classify_all()
         self._dialect: Dialect
         if declares_something(self._sentences):
-            self._dialect = TypedDialect(TypedVocabulary(Zone(recorded=offsets)), recall=self._recall)
+            self._dialect = TypedDialect(TypedVocabulary(Zone(recorded=offsets)), recall=self._recall, format=format)
         else:
             self._dialect = PlainDialect(recall=self._recall)
         self._stated = StatedFacts()
         self._fact_origins: dict[Fact, Origin] = {}
         self._rules: dict[Classified, list[Rule]] = {}
-        self._rule_count = 0
+        self._rule_count = self._sentence_count = 0
         self._guarantees: list[Guarantee] = []
         self._outcomes: list[Outcome] = []
         self._closed_world: Origin | None = None
@@ -223,7 +223,8 @@ class _Compiler(SentenceReader):
             self._stated.facts.append(fact)
             self._fact_origins.setdefault(fact, origin)
             return fact
-        rules = priorities.rules_of(sentence, drafts, origin, len(self._rules) + 1, self._rule_count + 1)
+        rules = priorities.rules_of(sentence, drafts, origin, self._sentence_count + 1, self._rule_count + 1)
+        self._sentence_count = rules[-1].sentence
         self._rules[sentence] = rules
         self._rule_count += len(rules)
         return rules

@@ -15,7 +15,7 @@ TABLE = "The fee of a claim is given by this table:\n"
         (FINE + "the claim is purple.", "purple", "Declare it, or write a rule that concludes it"),
         (FINE + "the claim's grade is 3.", "the claim's grade", "the policy has only “the grade of an employee”"),
         (FINE + "the claim is Recieted.", "Recieted", "Did you mean “receipted”?"),
-        (FINE + "the claim's category is meal.", "meal", "Text goes in double quotes"),
+        (FINE + "the claim's claimant's country is france.", "france", "Text goes in double quotes"),
         (
             "A claim is payable if it is receipted. A claim is not payble if it has a stamp. Decide whether a claim "
             "is payable.",
@@ -50,7 +50,7 @@ TABLE = "The fee of a claim is given by this table:\n"
         ("C1 has no claimant.", "C1 has no claimant", "not optional"),
         # None
         (
-            FINE + "the claim's approver is Bo.",
+            FINE + "the claim's approver is not Bo.",
             "the claim's approver",
             "“the claim has an approver”, or “the claim has no approver”",
         ),
@@ -119,10 +119,6 @@ TABLE = "The fee of a claim is given by this table:\n"
         ("[A] Every claim must be paid. Despite [A], a claim must not be paid.", "[A]", "“need not”"),
         # Conclusions
         ("A claim is fine and good if it is receipted.", "and", "Write a rule for each"),
-        ("A claim is fine when it is receipted.", "when", "Write “if”"),
-        ("A claim is fine only if it is receipted.", "only", "exactly when"),
-        ("A claim that is receipted is fine.", "that", "in conditions"),
-        ("Claims are fine if they are receipted.", "Claims are", "“A claim” or “Every claim”"),
         (
             "The amount of a claim is more than $5 if it is receipted.",
             "The amount of a claim is more than $5",
@@ -200,12 +196,11 @@ def test_error(text, words, advice):
         (FINE + "the cliam is receipted.", FINE + "the claim is receipted."),
         (FINE + "its spend dat is today.", FINE + "its spend date is today."),
         (FINE + "its amount is at leats $5.", FINE + "its amount is at least $5."),
-        (FINE + "its amount is over $5.", FINE + "its amount is more than $5."),
         (FINE + "its amount > $5.", FINE + "its amount is more than $5."),
         (FINE + "its amount is 5.", FINE + "its amount is $5."),
         (FINE + "its rate is 50.", FINE + "its rate is 50%."),
         (FINE + 'its category is "meel".', FINE + 'its category is "meal".'),
-        (FINE + "its category is Meal.", FINE + 'its category is "Meal".'),
+        (FINE + "its claimant's country is Peru.", FINE + 'its claimant\'s country is "Peru".'),
         (FINE + "it is receipted", FINE + "it is receipted."),
         (
             "The age is the number of years from today to today.",

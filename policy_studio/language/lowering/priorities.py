@@ -23,7 +23,10 @@ from policy_studio.logic.terms import Not, Statement, Variable, all_of, free_var
 def rules_of(
     classified: Classified, drafts: Sequence[RuleDraft], origin: Origin, sentence: int, first_number: int
 ) -> list[Rule]:
-    """Return the numbered rules of one sentence. `exactly when` gives the `if` rule followed by its `Otherwise`."""
+    """Return the numbered rules of one sentence. `exactly when` gives the `if` rule followed by its `Otherwise`.
+
+    An inline `otherwise` counts as a further sentence, so that it is just what an `Otherwise` sentence would be.
+    """
     rules: list[Rule] = []
     for draft in drafts:
         head = draft.head
@@ -54,6 +57,9 @@ def rules_of(
         if draft.exactly:
             changes: dict[str, Any] = {"outcome": not head.outcome, "condition": draft.restriction, "existentials": ()}
             rules.append(replace(rule, number=number + 1, mode="otherwise", implied=True, **changes))
+        for count, alternative in enumerate(draft.alternatives, 1):
+            default = replace(classified, mode="otherwise")
+            rules += rules_of(default, [alternative], origin, sentence + count, first_number + len(rules))
     return rules
 
 
@@ -116,7 +122,7 @@ class Ordering:
             for label in classified.despite:
                 overridden += self._rules_named(label, labelled, rules[0].predicate)
             despite = tuple(dict.fromkeys(overridden))
-            found += [replace(rule, despite=despite) if despite and not rule.implied else rule for rule in rules]
+            found += [replace(rule, despite=despite) if despite and rule.mode == "plain" else rule for rule in rules]
         return found
 
     def _labelled_sentences(self) -> dict[str, Sentence]:
@@ -143,7 +149,7 @@ class Ordering:
             return []
         rules = self._rules_of_sentence.get(named, [])
         if rules and rules[0].predicate == predicate:
-            return [rule.number for rule in rules if not rule.implied]
+            return [rule.number for rule in rules if not rule.implied and rule.sentence == rules[0].sentence]
         # A sentence that could not be read has its own message.
         if rules or not any(named.start <= problem.start <= named.end for problem in self._source.problems):
             what = f"is about “{rules[0].predicate}”" if rules else "is not a rule"

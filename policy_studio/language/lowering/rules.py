@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from policy_studio.language.diagnostics import Objection, Refusal
+from policy_studio.language.diagnostics import Ambiguity, Objection, Refusal
 from policy_studio.language.lowering.scope import Binding, SentenceScope
-from policy_studio.language.syntax.lexer import Word, keys, quote, written
+from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
-from policy_studio.language.syntax.source import Piece, Role, TextSpan
+from policy_studio.language.syntax.source import Piece, Role, TextSpan, opens_exception
 from policy_studio.language.syntax.tagger import group_opening
 from policy_studio.logic.terms import (
     ALWAYS,
@@ -63,6 +63,7 @@ class RuleDraft(NamedTuple):
     exactly: bool = False
     row: int = 0  # of a table's rows, of which its headings are the 0th
     first_match: bool = False
+    alternatives: tuple[RuleDraft, ...] = ()  # the rules that its inline `otherwise`s give
 
 
 class RuleReader(ABC):
@@ -108,6 +109,8 @@ class RuleReader(ABC):
             trial = scope.copy()
             try:
                 built = build(tree, ParseContext(piece, trial))
+            except Ambiguity:
+                raise
             except Refusal as refusal:
                 # The refusal to show is that of the best rank, and then the one that got furthest.
                 refusals.append((self.rank(tree), -refusal.start, len(refusals), refusal))
@@ -199,7 +202,7 @@ class RuleReader(ABC):
         with context.scope.under("unless"):
             start = len(context.scope.uses)
             condition = self.conditions(tree.child("conditions"), context)
-            _deny_uses(context.scope, start)
+            deny_uses(context.scope, start)
             return opposite(condition)
 
     def conditions(self, tree: Parse, context: ParseContext) -> Condition:
@@ -240,7 +243,7 @@ class RuleReader(ABC):
         if quantifier != "all":
             context.scope.objections += _stray_unless(context.piece.bullets)
         if quantifier == "none":
-            _deny_uses(context.scope, start)
+            deny_uses(context.scope, start)
             return all_of(*map(opposite, parts))
         if quantifier == "all":
             return all_of(*parts)
@@ -268,31 +271,41 @@ def _is_either(tree: Parse, context: ParseContext) -> bool:
     if len(tree.children) == 1:
         return False
     joins = [context.words(token) for token in tree.children[1::2]]
-    named = [words[-1] for words in joins if words[-1].key != ","]
-    if other := next((word for word in named if word.key != named[0].key), None):
+    named = [words for words in joins if joining_word(words) != ","]
+    if other := next((words for words in named if joining_word(words) != joining_word(named[0])), None):
         raise Refusal(
-            other,
+            other[-1],
             "Mixing “and” with “or” has two readings. Put the conditions in bullets under "
             "“all of these are true:” or “any of these is true:”, and indent one list inside the other.",
         )
     if joins and joins[-1][-1].key == ",":
         raise Refusal(joins[-1], "This list does not say “and” or “or”. Put one before its last part.")
-    return bool(named) and named[0].key == "or"
+    return bool(named) and joining_word(named[0]) == "or"
+
+
+def joining_word(words: Sequence[Word]) -> str:
+    """Return the `and` or `or` in words such as `, or` and `and that`, or else the comma. `but` is `and`."""
+    word = next((word.key for word in words if word.key != ","), ",")
+    return "and" if word == "but" else word
 
 
 def _stray_unless(bullets: Sequence[Piece]) -> list[Objection]:
     """Object to an `unless` in the last bullet, unless an earlier one shows that each bullet has its own."""
     *earlier, last = bullets
-    if not earlier or any("unless" in keys(bullet.words) for bullet in earlier):
+    if not earlier or any(_exception_words(bullet.words) for bullet in earlier):
         return []
     message = (
-        "This “unless” could go with the last bullet or with the whole list. For the whole list, start a new line "
+        "could go with the last bullet or with the whole list. For the whole list, start a new line "
         "with it, unindented. For this bullet alone, move the bullet up."
     )
-    return [Objection(word, message) for word in last.words if word.key == "unless"]
+    return [Objection(word, f"This {quote([word])} {message}") for word in _exception_words(last.words)]
 
 
-def _deny_uses(scope: SentenceScope, start: int) -> None:
+def _exception_words(words: Sequence[Word]) -> list[Word]:
+    return [word for at, word in enumerate(words) if word.key != "," and opens_exception(words[at : at + 2])]
+
+
+def deny_uses(scope: SentenceScope, start: int) -> None:
     """Turn round the uses that were noted from this position on, since they stand under a negation."""
     scope.uses[start:] = [use._replace(affirmed=not use.affirmed) for use in scope.uses[start:]]
 

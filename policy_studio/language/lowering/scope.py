@@ -10,7 +10,8 @@ from typing import NamedTuple
 from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.syntax.lexer import Word, quote
 from policy_studio.language.syntax.source import Inference, Mention, Piece, TextSpan
-from policy_studio.logic.terms import ALWAYS, Comparison, Condition, Expression, Operation, Variable
+from policy_studio.logic.terms import ALWAYS, Comparison, Condition, Expression, Operation, Read, Term, Variable
+from policy_studio.logic.values import Type
 
 _NO_BARRIER = nullcontext()
 
@@ -95,6 +96,12 @@ class SentenceScope:
 
     is_everyday: bool = False  # The sentence has no strict reading, and is read in the everyday forms.
     inferences: list[Inference] = field(default_factory=list)
+    # The records that the sentence has reached through fields, each with what `the …` calls it and its type.
+    records: list[tuple[str, Expression, Type]] = field(default_factory=list)
+    implies_tests: bool = False  # A comparison on an optional field may do without its test for none.
+    tested: frozenset[Term] = frozenset()  # values that the author tests for none further on
+    guarded: list[Read] = field(default_factory=list)  # those whose test is implied
+    untested: list[Read] = field(default_factory=list)  # those whose test cannot be implied where they are read
 
     def copy(self) -> SentenceScope:
         """Return a scope in which one parse can be tried without changing this one."""
@@ -119,6 +126,11 @@ class SentenceScope:
             self.rewrites[:],
             self.is_everyday,
             self.inferences[:],
+            self.records[:],
+            self.implies_tests,
+            self.tested,
+            self.guarded[:],
+            self.untested[:],
         )
 
     def become(self, other: SentenceScope) -> None:
@@ -155,6 +167,11 @@ class SentenceScope:
             raise Refusal(binding.words, message, f"the {noun}")
         self.bindings.append(binding)
         self.introduced.append(binding)
+
+    def restrict(self, binding: Binding, restriction: Condition) -> None:
+        """Let a variable that has been introduced range over the records that meet this condition."""
+        for bindings in (self.bindings, self.introduced):
+            bindings[:] = [it._replace(restriction=restriction) if it == binding else it for it in bindings]
 
     def under(self, barrier: str) -> AbstractContextManager[None]:
         """Return a context in which no variable may be new, because of these words. "" changes nothing."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
@@ -21,6 +22,7 @@ _CELL: Final = re.compile(r'(?:"[^"]*"|[^|])*')
 _EXAMPLE: Final = re.compile(r"example\b", re.IGNORECASE)
 _DECLARES: Final = re.compile(r"an? [\w -]+? (?:may or may not|is a kind of record|has :$|has an? [\w -]+ \( (?!the ))")
 _LEADING_ON: Final = frozenset({",", "despite", "and", "or", "then", "if"})
+_EXCEPT: Final = frozenset(("except", word) for word in ("if", "when", "where", "for"))
 _OPENERS: Final = frozenset({"Otherwise", "Despite", "Decide", "Expect", "Guarantee", "Whatever"})
 
 
@@ -224,6 +226,8 @@ class SourceText:
     def _place_line(self, words: list[Word], indent: int, *, bulleted: bool) -> None:
         """Add a line's words to the open sentence, to one of its bullets or to a new sentence."""
         sentence = self._open
+        opening = words[1:] if words[0].key in ("and", "or", ",") else words
+        covers_list = opens_exception(opening) or any(word.text == "otherwise" for word in opening[:1])
         if sentence and (sentence.rows or (not bulleted and self._starts_afresh(sentence, words, indent))):
             self._finish(stopped=False)
         elif sentence and bulleted:
@@ -239,14 +243,14 @@ class SourceText:
             self._path.append(piece)
         elif sentence and sentence.head.bullets and words[0].key == "then":
             del self._path[1:]
-        elif sentence and words[0].key in ("unless", "and", "or", ",") and indent <= self._path[-1].indent:
+        elif sentence and (covers_list or words[0].key in ("and", "or", ",")) and indent <= self._path[-1].indent:
             # It stands outside the last bullet, so it is not simply more of that.
-            if "unless" not in keys(words[:2]):
+            if not covers_list:
                 message = (
                     "could go with the last bullet or with the whole list. Indent it, or give it a bullet of its own."
                 )
                 self.report(Refusal(words, f"{quote(words)} {message}"))
-            while self._path[-1].indent >= indent and "unless" in keys(words[:2]):
+            while self._path[-1].indent >= indent and covers_list:
                 self._path.pop()
         elif bulleted and self.sentences and self.sentences[-1].head.bullets and not self._after_blank:
             message = "This bullet follows a full stop, which ended the list. Only the last bullet takes one."
@@ -334,6 +338,12 @@ class Guard:
         elif isinstance(error, Refusal):
             self._source.report(error)
         return isinstance(error, Refusal)
+
+
+def opens_exception(words: Sequence[Word]) -> bool:
+    """Return whether the words start with `unless`, `except when` or the like."""
+    found = keys(words[:2])
+    return found[:1] == ("unless",) or found in _EXCEPT
 
 
 def _overlap(one: Located, other: Located) -> bool:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from policy_studio.language.diagnostics import Objection, Refusal, Silenced
-from policy_studio.language.incremental import Recall, afresh
+from policy_studio.language.incremental import Recall, Result, afresh
 from policy_studio.language.inflection import looks_inflected
 from policy_studio.language.lowering.datetimes import Zone, moment_length, read_date_or_time
 from policy_studio.language.lowering.dialect import Classified, KindsOf, StatedFacts
@@ -25,6 +25,8 @@ from policy_studio.language.syntax.source import STRAY_TABLE, Piece, SourceText,
 from policy_studio.language.typed.checks import nones, plain_numbers, safety, subjects, untied_variables
 from policy_studio.language.typed.checks.choices import misspelt_choices
 from policy_studio.language.typed.checks.intervals import reversed_ends
+from policy_studio.language.typed.everyday import optional_fields
+from policy_studio.language.typed.everyday.rules import EverydayReader
 from policy_studio.language.typed.figures import ambiguous_figures, currency_of
 from policy_studio.language.typed.learning.conclusions import ConclusionWords
 from policy_studio.language.typed.learning.declarations import Declarations, declaration_form
@@ -36,9 +38,10 @@ from policy_studio.language.typed.readers.tables import DecisionTable
 from policy_studio.language.typed.tagger import name_lengths, tag
 from policy_studio.language.typed.types import compatible, joined
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, matched, matched_text
+from policy_studio.language.typed.wordings import WordingLearner
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import DATE_KIND, Predicate, Query, Rulebook, What, Whether
+from policy_studio.logic.rules import DATE_KIND, FORMAT, Predicate, Query, Rulebook, What, Whether
 from policy_studio.logic.terms import Aggregate, Condition, Constant, Read, Statement, walk
 
 Kinds = dict[str, set[str]]  # by name
@@ -65,13 +68,16 @@ class TypedDialect:
         kinds_of: Kinds | None = None,
         in_data: KindsOf | None = None,
         recall: Recall = afresh,
+        format: str = FORMAT,
     ) -> None:
         """With `kinds_of`, the vocabulary is finished, and this reads facts and questions against it."""
         self.vocabulary = vocabulary
         self._finished = kinds_of is not None
         self.kinds_of = {} if kinds_of is None else kinds_of
         self._recall = recall
-        self._reader = QuestionReader(vocabulary, self.kinds_of, in_data)
+        self._format = format
+        self._strict = QuestionReader(vocabulary, self.kinds_of, in_data)
+        self._reader = EverydayReader(vocabulary, self.kinds_of, in_data)
         self._declarations = Declarations(vocabulary)
         self._type_faults: dict[str, list[Classified]] = defaultdict(list)
 
@@ -85,7 +91,9 @@ class TypedDialect:
 
     @property
     def tables(self) -> Sequence[object]:
-        return self, self.vocabulary, self.vocabulary.phrases, self.vocabulary.zone, self._reader.values
+        vocabulary = self.vocabulary
+        terms = vocabulary, vocabulary.phrases, vocabulary.index, vocabulary.index.phrases, vocabulary.zone
+        return self, *terms, self._strict.values, self._reader.values
 
     def for_facts(self) -> TypedDialect:
         dialect = TypedDialect(self.vocabulary, dict(self.kinds_of), None, self._recall)
@@ -107,22 +115,16 @@ class TypedDialect:
         if self._finished:
             stated.closed_kinds |= self._declarations.closed_kinds
             return left
-        found = {
-            sentence: ConclusionWords(sentence, self.vocabulary) for sentence in left if sentence.purpose == "rule"
-        }
-        sound = {sentence for sentence in left if sentence not in found}
-        valued = []
-        for sentence, conclusion in found.items():
-            with source.guard(sentence.sentence):
-                conclusion.introduce_value()
-                valued.append(sentence)
-        # A phrase with a name in it is a predicate of its own only if no other has an argument there.
-        for sentence in sorted(valued, key=lambda sentence: found[sentence].has_names):
-            with source.guard(sentence.sentence):
-                found[sentence].introduce_statement()
-                sound.add(sentence)
-        self._find_types([(sentence, key) for sentence in valued if (key := found[sentence].value_key)])
-        return [sentence for sentence in left if sentence in sound]
+        self.vocabulary.index_inputs()
+        learner = WordingLearner(self.vocabulary, self.kinds_of, self._remember)
+        learner.learn([sentence for sentence in left if sentence.purpose == "rule"], everyday=self._format != "1")
+        for refusal in learner.refusals.values():
+            source.report(refusal)
+        self._find_types([(sentence, key) for sentence, it in learner.conclusions.items() if (key := it.value_key)])
+        return [sentence for sentence in left if sentence not in learner.refusals]
+
+    def _remember(self, sentence: Classified, attempt: int, find: Callable[[], Result]) -> Result:
+        return self._recall(sentence.sentence, ("wording", attempt), self.tables, SentenceScope(sentence.body), find)
 
     def _declare(self, source: SourceText, sentences: Sequence[Classified]) -> list[Classified]:
         """Read the declarations among the sentences, and return the others."""
@@ -192,6 +194,7 @@ class TypedDialect:
             except (Refusal, RecursionError):
                 self._type_faults[key].append(sentence)
                 continue
+            drafts = [it for draft in drafts for it in (draft, *draft.alternatives)]
             for outcome in (draft.head.outcome for draft in drafts if draft.head.predicate == key):
                 if isinstance(outcome, bool) or (isinstance(outcome, Constant) and outcome.value is None):
                     continue
@@ -209,11 +212,28 @@ class TypedDialect:
 
     # Reading
 
+    def _either_way(self, scope: SentenceScope, read: Callable[[QuestionReader, SentenceScope], Result]) -> Result:
+        """Return what the strict reader makes of a sentence, or else the everyday one. So a strict reading wins."""
+        self._strict.finding_types = self._reader.finding_types
+        trial = scope.copy()
+        try:
+            result = read(self._strict, trial)
+        except Refusal:
+            scope.is_everyday = True
+        else:
+            scope.become(trial)
+            return result
+        return read(self._reader, scope)
+
     def _read(self, sentence: Classified, scope: SentenceScope) -> list[RuleDraft]:
-        reader = self._reader
+        return self._either_way(scope, partial(self._read_with, sentence))
+
+    def _read_with(self, sentence: Classified, reader: QuestionReader, scope: SentenceScope) -> list[RuleDraft]:
         reader.mode = None if sentence.purpose == "guarantee" else sentence.mode
         reader.begin(sentence.body)
         draft = reader.rule(sentence.body, scope)
+        if reader is self._strict and not self._finished and self._format != "1":
+            subjects.refuse_plural_as_name(sentence.body.words, draft, self.vocabulary, self.kinds_of)
         if draft.head.outcome is not BY_TABLE:
             if sentence.sentence.rows:
                 raise Refusal(sentence.sentence.rows[0], STRAY_TABLE)
@@ -258,7 +278,9 @@ class TypedDialect:
         if self._finished and self.vocabulary.predicates[drafts[0].head.predicate].argument_kinds[:1] == (DATE_KIND,):
             raise Refusal(classified.body.words, "A fact about a date belongs in the policy itself. Move it there.")
         if classified.purpose == "rule":
-            scope.objections += untied_variables.untied_variables(drafts, scope, self.vocabulary)
+            every = [it for draft in drafts for it in (draft, *draft.alternatives)]
+            scope.objections += untied_variables.untied_variables(every, scope, self.vocabulary)
+            scope.objections += untied_variables.places_meant_as_fields(drafts[0], scope, self.vocabulary)
             scope.objections += subjects.classes_read_as_names(
                 classified.body.words, drafts[0], self.vocabulary, self.kinds_of
             )
@@ -267,13 +289,13 @@ class TypedDialect:
 
     def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether | What, Condition]:
         try:
-            return self._reader.outcome(piece, scope)
+            return self._either_way(scope, lambda reader, own: reader.outcome(piece, own))
         except Untyped as untyped:
             raise self._untyped(untyped.key, piece.words) from None
 
     def question(self, piece: Piece, scope: SentenceScope) -> Query:
         try:
-            return self._reader.question(piece, scope)
+            return self._either_way(scope, lambda reader, own: reader.question(piece, own))
         except Untyped as untyped:
             raise self._untyped(untyped.key, piece.words) from None
 
@@ -294,6 +316,8 @@ class TypedDialect:
             rule: [part for part in walk(*rule.terms) if isinstance(part, (Read, Statement))] for rule in book.rules
         }
         for refusal in safety.computed_arguments(vocabulary.predicates, reads):
+            source.report(refusal)
+        for refusal in optional_fields.settled_by_defaults(book, source.inferences, vocabulary):
             source.report(refusal)
         if all_read:
             source.objections += nones.untested_nones(book, vocabulary, source.mentions)

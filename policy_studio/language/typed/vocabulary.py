@@ -20,6 +20,7 @@ from policy_studio.language.lowering.deontic import denial
 from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word, words_of, written
 from policy_studio.language.syntax.tagger import Phrases
+from policy_studio.language.typed.field_index import FieldIndex
 from policy_studio.logic.rules import DATE_KIND, Calendar, Predicate, Template
 from policy_studio.logic.values import Type, Value
 
@@ -46,6 +47,7 @@ class TypedVocabulary:
     def __init__(self, zone: Zone) -> None:
         self.zone = zone
         self.phrases = Phrases()
+        self.index = FieldIndex()
         self.predicates: dict[str, Predicate] = {}
         self.kinds: dict[Words, str] = {}  # by its words, singular or plural
         self.values: dict[Words, list[str]] = defaultdict(list)  # by noun
@@ -193,6 +195,15 @@ class TypedVocabulary:
         for position, segment in enumerate(segments[1:], 2):
             if segment:
                 self.phrases.add(segment, "LAST_PART" if position == len(segments) else "PART")
+
+    def index_inputs(self) -> None:
+        """Index the declared fields, once they all have their types."""
+        for key, field in self.predicates.items():
+            if field.is_input and field.type and field.type is not UNTYPED and len(field.argument_kinds) == 1:
+                noun = matched_text(field.noun)
+                self.index.add_input(field, noun, matched_text(field.argument_kinds[0]))
+                if field.type.choices:
+                    self.index.add_choices(key, noun, map(matched_text, field.type.choices))
 
     def update(self, key: str, **changes: object) -> None:
         """Change some fields of a predicate."""

@@ -15,7 +15,9 @@ from lark.parsers.lalr_analysis import Shift
 
 _FOLDER: Final = Path(__file__).parent
 _SHARED_STARTS: Final = ["rule", "bullet", "question", "outcome"]
-STARTS: Final = {"plain": _SHARED_STARTS, "typed": [*_SHARED_STARTS, "cell", "column"]}
+_TYPED_STARTS: Final = [*_SHARED_STARTS, "cell", "column"]
+STARTS: Final = {"plain": _SHARED_STARTS, "typed": _TYPED_STARTS, "everyday": [*_TYPED_STARTS, "description"]}
+_FILES: Final = {"plain": ("rules", "plain"), "typed": ("rules", "typed"), "everyday": ("rules", "typed", "everyday")}
 _HEADER: Final = """\
 Written by generate.py from the .lark files. Do not edit. Three parts follow, each after a blank line.
 Starts: a name, its first state and its last.
@@ -35,7 +37,7 @@ class _GivenTokens(Lexer):
 
 def parser_of(dialect: str) -> Lark:
     """Return lark's parser for the shared grammar of rules together with the dialect's own."""
-    grammar = "\n".join((_FOLDER / f"{name}.lark").read_text(encoding="utf-8") for name in ("rules", dialect))
+    grammar = "\n".join((_FOLDER / f"{name}.lark").read_text(encoding="utf-8") for name in _FILES[dialect])
     return Lark(grammar, parser="lalr", lexer=_GivenTokens, start=STARTS[dialect], maybe_placeholders=False)
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Sequence
 from typing import Final
 
-from policy_studio.language.diagnostics import Objection
+from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.objections.resemblance import class_nouns, normal_form, stem
-from policy_studio.language.syntax.lexer import Word, quote
-from policy_studio.language.typed.vocabulary import TypedVocabulary
+from policy_studio.language.syntax.lexer import Word, quote, written
+from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, matched_text
 from policy_studio.logic.terms import Constant
 
 _QUANTIFIERS: Final = frozenset("anybody anyone anything everybody everything nobody nothing somebody".split())
@@ -37,6 +37,25 @@ def classes_read_as_names(
             f"“{with_article(kind).capitalize()}”, and say which in a condition after “if”. If it is a name, put it in "
             "double quotes.",
         )
+
+
+def refuse_plural_as_name(
+    words: Sequence[Word], draft: RuleDraft, vocabulary: TypedVocabulary, listed: Container[str]
+) -> None:
+    """Refuse the strict reading of `Orders need approval`, a fact about one record, so that the plural is read."""
+    subject = draft.head.arguments[0] if draft.head.arguments else None
+    if not isinstance(subject, Constant) or subject.type.base != "record" or subject.value in listed:
+        return
+    own, kind = words[: len(str(subject.value).split())], subject.type.unit
+    if own[0].kind != "word" or written(own) != subject.value or matched(words[len(own) :])[0] in ("is", "has", "'s"):
+        return
+    found = matched(own)
+    choices = (vocabulary.predicates[key] for key in vocabulary.index.keys("CHOICE_PLURAL", found))
+    is_plural = vocabulary.kinds.get(found) == kind and found != matched_text(kind)
+    is_plural |= any(field.argument_kinds == (kind,) for field in choices)
+    is_plural |= any(vocabulary.statements.get(signature) for signature in vocabulary.irregular_openings.get(found, ()))
+    if is_plural:
+        raise Refusal(own, f"{quote(own)} stands for many records.")
 
 
 def _descriptions(kind: str, vocabulary: TypedVocabulary) -> Iterator[tuple[str, ...]]:

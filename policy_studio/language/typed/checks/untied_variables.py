@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from policy_studio.language.diagnostics import Objection, Refusal
-from policy_studio.language.inflection import with_article
+from policy_studio.language.inflection import PREPOSITIONS, with_article
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import Binding, SentenceScope
 from policy_studio.language.printer import listed
 from policy_studio.language.syntax.lexer import Word, quote
 from policy_studio.language.typed.learning.phrasing import mention_at
-from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
+from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, matched_text
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.terms import (
     Aggregate,
@@ -56,6 +56,26 @@ def untied_variables(
         if not all(binding.variable in _tied(starts, way) for way in ways):
             yield _untied(binding, [it for it in scope.bindings if it.variable in subjects], scope, vocabulary)
             return  # Those that hang on this one are mended with it.
+
+
+def places_meant_as_fields(draft: RuleDraft, scope: SentenceScope, vocabulary: TypedVocabulary) -> Iterator[Objection]:
+    """Object to `An order needs a supplier check if the supplier is new`, which would hold of every order."""
+    arguments = draft.head.arguments
+    if len(arguments) < 2 or not isinstance(subject := arguments[0], Variable):
+        return
+    words = scope.sentence.all_words()
+    for place in (it for it in scope.introduced if it.variable in arguments[1:] and it.words[-1] in words[:-1]):
+        following = words[words.index(place.words[-1]) + 1]
+        template = vocabulary.predicates[draft.head.predicate].affirmed
+        goes_on = str([*template, ""][template.index(arguments.index(place.variable)) + 1]).split()[:1]
+        describes_noun = goes_on == [following.text] and following.key not in PREPOSITIONS
+        is_field = vocabulary.values_named(matched_text(place.noun), subject.kind)
+        if describes_noun and is_field and place.variable not in _tied({subject}, walk(draft.condition)):
+            yield Objection(
+                [*place.words, following],
+                f"Since the rule goes on to say “the {place.noun}”, {quote(place.words)} would be any {place.noun}. "
+                f"For the {subject.kind}'s own, write “its {place.noun}” in the conditions.",
+            )
 
 
 def _ways(variable: Variable, conditions: Sequence[Condition], parts: list[Term]) -> Iterator[list[Term]]:

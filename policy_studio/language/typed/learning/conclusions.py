@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from policy_studio.language.typed.vocabulary import (
     Words,
     joiner_of,
     matched,
+    matched_text,
     signature_of,
 )
 from policy_studio.logic.rules import DATE_KIND
@@ -50,14 +51,33 @@ def _conclusion_words(words: Sequence[Word]) -> Sequence[Word]:
 class ConclusionWords:
     """The words of one rule's conclusion, which may add a value or a statement to the vocabulary."""
 
-    def __init__(self, sentence: Classified, vocabulary: TypedVocabulary) -> None:
+    def __init__(self, sentence: Classified, vocabulary: TypedVocabulary, words: Sequence[Word] = ()) -> None:
+        """`words` are the conclusion in strict words, if the sentence has it in everyday ones."""
         self._vocabulary = vocabulary
         self._sentence = sentence
         self._roles: Mapping[Words, str] = phrasing.roles_in(sentence.body.all_words(), vocabulary)
-        self.words = _conclusion_words(sentence.body.words)
+        self.words = words or _conclusion_words(sentence.body.words)
         self._found = matched(self.words)
         self.value_key: str | None = None
+        self._has_statement = False
         self._opening = self._subject(0)
+
+    @property
+    def is_learnt(self) -> bool:
+        """Whether the conclusion has been found to be about some value or wording."""
+        return self._has_statement or self.value_key is not None
+
+    @cached_property
+    def constant_of_records(self) -> Words:
+        """The name of the constant that it gives, if that could be a value of records, as `fee for an order` could."""
+        found = self._found
+        end = found.index("is") if found[:1] == ("the",) and "is" in found else 0
+        could_be = {"of", "for"} & {*found[2:end]} and self._defined_value() is None and self._names_a_constant(end)
+        return found[1:end] if could_be else ()
+
+    def is_verb(self, word: Word) -> bool:
+        """Return whether the word stands where the verb would, after a subject such as `a claim`."""
+        return self._opening is not None and word in self.words[self._opening.end : self._opening.end + 1]
 
     @cached_property
     def _mentions(self) -> list[VariableMention]:
@@ -111,12 +131,14 @@ class ConclusionWords:
             return _Value(noun, (kind, second.kind), self._found[at], second.end)
         return _Value(noun, (kind,), "", at)
 
+    def _defined_value(self) -> _Value | None:
+        """Return the value of a variable that stands before the conclusion's `is`, if there is one."""
+        return next((it for it in self._values() if self._found[it.end : it.end + 1] in (("is",), ("are",))), None)
+
     def introduce_value(self) -> None:
         """Add the value that the conclusion defines, if it defines one, and set `value_key`."""
         found = self._found
-        value = next(
-            (value for value in self._values() if found[value.end : value.end + 1] in (("is",), ("are",))), None
-        )
+        value = self._defined_value()
         if (
             value is None
             and found[:1] == ("the",)
@@ -179,8 +201,14 @@ class ConclusionWords:
                 return VariableMention(predicate.type.unit, end)
         return None
 
-    def introduce_statement(self) -> None:
-        """Add the yes/no predicate that the conclusion states, unless the vocabulary has it."""
+    def introduce_statement(
+        self, is_everyday: Callable[[], bool], check: Callable[[Sequence[Word], Sequence[str]], None] | None = None
+    ) -> None:
+        """Add the yes/no predicate that the conclusion states, unless the vocabulary has it.
+
+        `is_everyday` tells whether the sentence can only be in the everyday forms.
+        `check` may refuse a new predicate. It gets its words, and the other kinds that have the same wording.
+        """
         subject = self._path_subject() or self._opening
         if self.value_key or subject is None or subject.end >= len(self.words) or self._found[subject.end] == "'s":
             return
@@ -190,9 +218,13 @@ class ConclusionWords:
         if max(named, default=0) > subject.end:  # `the date of birth of …` is no date, and `the loan amount` no loan.
             return
         phrase = phrasing.phrase_of(words)
+        self._has_statement = True
         if phrase.verb == "has" and self._tests_a_value(matched(phrase.rest), subject.kind):
             return
         referred_to = self._referred_to - {subject.kind} if "a" in matched(phrase.rest) else set()
+        fields = {kind for kind in referred_to if vocabulary.values_named(matched_text(kind), subject.kind)}
+        if fields and is_everyday():
+            referred_to -= fields  # In `needs a supplier check if the supplier …`, that is the subject's own supplier.
         for definite in (False, True):
             parts = phrasing.with_arguments(
                 phrase, vocabulary, self._roles, referred_to, definite=definite, subject=subject.kind
@@ -203,6 +235,8 @@ class ConclusionWords:
                 return
         if not self._fills_known_arguments(phrase.verb, parts, subject.kind):
             phrasing.check_new_phrase(phrase, parts, self.words, declared=False)
+            if check:
+                check(words, [vocabulary.predicates[key].argument_kinds[0] for key in known])
             vocabulary.add_statement(subject.kind, phrase.verb, phrase.base, parts, words)
 
     def _tests_a_value(self, rest: Words, kind: str) -> bool:

@@ -62,6 +62,7 @@ BY_TABLE = Constant(None, UNTYPED)
 class TypedReader(RuleReader):
     """Reads rules and facts over a declared vocabulary, and checks their types."""
 
+    GRAMMAR: ClassVar[str] = "typed"
     ROLES: ClassVar[dict[str, Role | None]] = {
         **dict.fromkeys(("NEW", "REFERENCE", "IT", "KIND", "KINDS", "ROLE", "NAMED"), "variable"),
         **dict.fromkeys(("FIGURE", "QUOTED", "CLOCK", "NONE"), "literal"),
@@ -86,17 +87,22 @@ class TypedReader(RuleReader):
         if self._roles[0] is not sentence:
             self._roles = sentence, roles_in(sentence.all_words(), self.vocabulary)
 
+    def tag(self, words: Sequence[Word], has_bullets: bool) -> parser.Lattice:
+        return tag(words, self.vocabulary, self._roles[1], has_bullets)
+
     def _parse(self, words: Sequence[Word], start: str, has_bullets: bool) -> tuple[parser.Lattice, parser.Parsed]:
-        tagged = tag(words, self.vocabulary, self._roles[1], has_bullets)
-        parsed = parser.parse("typed", start, tagged)
+        tagged = self.tag(words, has_bullets)
+        parsed = parser.parse(self.GRAMMAR, start, tagged)
         if not parsed.trees:
-            retried = parser.parse("typed", start, with_irregular_plurals(tagged, words, self.vocabulary))
+            retried = parser.parse(self.GRAMMAR, start, with_irregular_plurals(tagged, words, self.vocabulary))
             if retried.trees:
                 return tagged, retried
         return tagged, parsed
 
     def parses(self, piece: Piece, start: str, scope: SentenceScope) -> Sequence[Parse]:
         tagged, parsed = self._parse(piece.words, start, bool(piece.bullets))
+        if not parsed.trees and not scope.is_everyday:
+            raise Refusal(piece.words, "")  # The everyday forms are tried next, and they say what is wrong.
         if not parsed.trees:
             run_on = missing_stop(
                 piece.words, lambda words: bool(self._parse(words, start, False)[1].trees), parsed.reached
@@ -373,7 +379,7 @@ def _check_new_in_conclusion(scope: SentenceScope, known: int) -> None:
     `known` is the number of variables that the conditions introduced.
     """
     for new in scope.bindings[known:]:
-        if new.words[0].key in ("every", "each"):
+        if new.words[0].key in ("every", "each", "all"):
             continue
         message = f"{quote(new.words)} is new in the conclusion, so it means every {new.variable.kind}."
         refusal = Refusal(new.words, f"{message} Write “the {new.noun}” or “every {new.variable.kind}”.")

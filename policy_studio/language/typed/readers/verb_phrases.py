@@ -34,7 +34,7 @@ from policy_studio.logic.terms import (
 from policy_studio.logic.values import Type
 
 _DENIALS = ("NOT", "DO_NOT", "HAS_NO", "HAS_NOT")
-_OPERATORS: dict[str, ComparisonOperator] = {"BETWEEN": "between", "ONE_OF": "one of"}
+_OPERATORS: dict[str, ComparisonOperator] = {**COMPARATORS, "between": "between", "one of": "one of"}
 _COMPARE_WITH = {
     "number": "“more than”, “less than”, “at least” or “at most”",
     "text": "“is” or “is one of”",
@@ -51,10 +51,10 @@ def denied(tree: Parse, context: ParseContext) -> bool:
     return False
 
 
-def _check_order(comparator: Sequence[Word], leader: Operand, of: Type) -> None:
+def _check_order(phrase: str, comparator: Sequence[Word], leader: Operand, of: Type) -> None:
     """Refuse to order texts or records, or to compare numbers in the words for dates, or dates in those for numbers."""
     unfit = DATE_COMPARATORS if of.base == "number" else NUMBER_COMPARATORS
-    if of.base in ("text", "record") or " ".join(keys(comparator)) in unfit:
+    if of.base in ("text", "record") or phrase in unfit:
         advice = _COMPARE_WITH.get(of.base, "“before”, “after”, “on or before” or “on or after”")
         message = f"{leader.description}, so it cannot be {quote(comparator)} something. Compare it with {advice}."
         raise Refusal(comparator, message)
@@ -71,20 +71,27 @@ class VerbPhraseReader(ExpressionReader):
         The node is a `verb_phrase`, a `bare` one, or a question. `last` is a last argument that the words
         leave open.
         """
-        core: Any = tree.children[-1]
         is_denied, scope = denied(tree, context), context.scope
         with scope.under("not" if is_denied and not scope.in_conclusion else ""):
-            if core.name == "phrase":
-                condition: Condition = self._statement(tree, subject, last, is_denied, context)
-            elif core.name == "possession":
-                noun, joiner, operands = self.value_parts(core, context)
-                predicate, read = self.find_value(noun, joiner, [subject, *operands], context.words(tree), scope)
-                scope.uses.append(PredicateUse(predicate.key, True, tuple(context.words(tree))))
-                condition = Comparison("has", (read,))
-                scope.sites.append(Site(condition, (tuple(context.words(tree)),)))
-            else:
-                condition = self._comparison(core, subject, context)
+            condition = self.affirmed(tree, subject, last, is_denied, context)
         return opposite(condition) if is_denied else condition
+
+    def affirmed(
+        self, tree: Parse, subject: Operand, last: Operand | None, is_denied: bool, context: ParseContext
+    ) -> Condition:
+        """Return what a verb phrase says of the subject, but for its `not`."""
+        core: Any = tree.children[-1]
+        if core.name == "phrase":
+            return self._statement(tree, subject, last, is_denied, context)
+        if core.name != "possession":
+            return self._comparison(core, subject, context)
+        scope, words = context.scope, tuple(context.words(tree))
+        noun, joiner, operands = self.value_parts(core, context)
+        predicate, read = self.find_value(noun, joiner, [subject, *operands], words, scope)
+        scope.uses.append(PredicateUse(predicate.key, True, words))
+        test = Comparison("has", (read,))
+        scope.sites.append(Site(test, (words,)))
+        return test
 
     def _statement(
         self, tree: Parse, subject: Operand, last: Operand | None, is_denied: bool, context: ParseContext
@@ -153,19 +160,31 @@ class VerbPhraseReader(ExpressionReader):
             test = Comparison("calendar", (moment,), name)
             return Not(test) if name in self.vocabulary.days else test
         others = [self.operand(node, context) for node in tree.children if not isinstance(node, Token)]
-        phrase = " ".join(keys(words))
-        operator = COMPARATORS[phrase] if form == "COMPARATOR" else _OPERATORS.get(form, "=")
+        phrase = " ".join(keys(words)) if isinstance(first, Token) else "equal to"
+        return self.compare(phrase, words, subject, others, context.words(tree), context)
+
+    def compare(
+        self,
+        phrase: str,
+        comparator: Sequence[Word],
+        subject: Operand,
+        others: Sequence[Operand],
+        words: Sequence[Word],
+        context: ParseContext,
+    ) -> Comparison:
+        """Return the comparison that a phrase such as `at least` makes. `comparator` are the author's words for it."""
+        operator = _OPERATORS[phrase]
         if operator == "one of" and len(others) == 1 and "," in others[0].words[-1].key:
             message = f"{quote(others[0].words)} reads as one number. For a list, put a space after each comma."
             raise Refusal(others[0].words, message)
         leader = self._leader([subject, *others])
         of = typed(leader)[1]
         if operator not in ("=", "one of"):
-            _check_order(words, leader, of)
+            _check_order(phrase, comparator, leader, of)
         arguments = tuple(self._compared(operand, leader, of, context) for operand in (subject, *others))
         limits = [argument.value for argument in arguments[1:] if isinstance(argument, Constant)]
         if operator == "between" and len(limits) == 2 and limits[0] > limits[1]:  # type: ignore[operator]
-            raise Refusal(context.words(tree), f"Nothing is {quote(context.words(tree))}. Put the lower end first.")
+            raise Refusal(words, f"Nothing is {quote(words)}. Put the lower end first.")
         if isinstance(arguments[0], Variable) and others[0].expression is None and others[0].name and operator == "=":
             self._refuse_misspelt_phrase(others[0].words, others[0].name)
         if operator == "one of" and len(others) == 1:
