@@ -15,7 +15,8 @@ from policy_studio.reports.characters import comparable, unspaced
 from policy_studio.reports.document import Document, DocumentSection, Part, strings_in, text_of
 from policy_studio.reports.printed import PrintedReport
 
-ROWS_AT_ONCE: Final = 400
+# Typst keeps what it laid out for its last ten documents, at about 40 kB a row.
+ROWS_AT_ONCE: Final = 300
 
 
 def has_long_list(section: DocumentSection) -> bool:

@@ -28,6 +28,8 @@ from policy_studio.runs.questions import named_in
 _NEEDS_ERASED: Final = "Its proof needs a record or a selection that the log does not hold."
 # A session is let go once it has served this many decisions, so that a search of a whole log keeps within memory.
 _DECISIONS_PER_SESSION: Final = 20_000
+# A certificate repeats every step that it shares, so there a long session saves little.
+_CERTIFICATES_PER_SESSION: Final = 2_000
 
 _Part: TypeAlias = Step | Conclusion
 
@@ -56,9 +58,10 @@ class RunProofs:
         self._selections: set[int] = set()  # and its selections, by their positions in the graph
         self._searches: dict[object, dict[int, bool]] = defaultdict(dict)  # by what is sought, then by step
 
-    def _conclude(self, question: Question) -> Conclusion:
+    def _conclude(self, question: Question, *, for_certificate: bool = False) -> Conclusion:
         """Prove the reasoner's own answer. It is for the step checker to say whether that is the logged one."""
-        if self._served >= _DECISIONS_PER_SESSION and isinstance(self._evidence, LoggedEvidence):
+        most = _CERTIFICATES_PER_SESSION if for_certificate else _DECISIONS_PER_SESSION
+        if self._served >= most and isinstance(self._evidence, LoggedEvidence):
             self._start()
         self._served += 1
         with collector_paused():
@@ -83,7 +86,7 @@ class RunProofs:
     def proof(self, decision: DecisionEntry, question: Question) -> LoggedProof:
         """Return the certificate, which withholds all of other records that it does not read, with its verdict."""
         try:
-            certificate = self._certificate(decision, self._conclude(question))
+            certificate = self._certificate(decision, self._conclude(question, for_certificate=True))
             return LoggedProof(*disclose(self._log, self._position, certificate, named_in(question)), None)
         except NeedsErased:
             problem = _NEEDS_ERASED
