@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, TypeAlias
 
 from policy_studio.logic.errors import NeedsErased
-from policy_studio.logic.records import Atom, Constraint, Evidence, Record, Selection
+from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Record, Selection
 from policy_studio.logic.values import Value
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.stratification import Plan
@@ -79,6 +79,11 @@ class FetchedFacts(Facts):
             return False
         record = self._records[kind].get(name)
         return record is None or record.doubtful
+
+    def days(self, day_list: str) -> tuple[frozenset[Value], frozenset[int]]:
+        """An erased list covers no year."""
+        is_erased = DAY_LIST in self._records and day_list not in self._records[DAY_LIST]
+        return (frozenset(), frozenset()) if is_erased else super().days(day_list)
 
     def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
         """Raise NeedsErased. Sites have keyed selections, so a proof asks this only to show that a record is absent."""

@@ -34,15 +34,17 @@ def data_of(policy, case):
 
 
 def exported(log):
-    """By id, each decision's answer, and the records that its question or its certificate names."""
+    """By id, each decision's answer, the records that its report shows, and all that its proof or question is about."""
     found = {}
     for item in logged_decisions(log):
         assert (item.problem, verify(item.certificate).problems) == (None, ()), item.row.question
         assert check_receipt(item.certificate, item.receipt).problems == ()
         evidence = item.certificate["evidence"]
-        used = {(record["kind"], record["name"]) for record in evidence["records"]}
-        used |= {(selection["kind"], name) for selection in evidence["selections"] for name in selection["members"]}
-        found[item.row.id] = item.certificate["answer"], used | set(item.row.about)
+        shown = {record["name"] for record in evidence["records"]}
+        shown.update(name for selection in evidence["selections"] for name in selection["members"])
+        parts = (part for step in item.certificate["steps"] for part in (step, *step.get("statements", ())))
+        used = shown.union((name for _, name in item.row.about), *(part.get("statement", ()) for part in parts))
+        found[item.row.id] = item.certificate["answer"], shown, used
     return found
 
 
@@ -63,12 +65,12 @@ def erase_some(log, policy, case, seed):
         assert verify_log(log).problems == (), name
         after = exported(log)
         assert after.keys() == before.keys() - set(erasure.decisions)
-        for number, (answer, used) in before.items():
+        for number, (answer, _, used) in before.items():
             if number in after:
                 assert after[number][0] == answer, (name, number)
-                assert (kind, name) not in after[number][1], (name, number)
+                assert name not in after[number][1], (name, number)
             else:
-                assert (kind, name) in used, f"Decision {number} did not need {name}."
+                assert name in used, f"Decision {number} did not need {name}."
         is_held = name in names_held(log, "record") or name in case.text
         assert is_held or name not in names_held(log, "selection", "part")
         before = after

@@ -345,7 +345,8 @@ class Prover:
             if kind in given and kind != DATE_KIND:
                 if name in given[kind]:
                     records[kind, str(name)] = None
-                else:  # Only a question names it, and a selection of the whole kind shows that it does not exist.
+                elif kind != DAY_LIST:  # A list can be absent only if it was erased, and the checker may do without it.
+                    # Only a question names it, and a selection of the whole kind shows that it does not exist.
                     selections.append(facts.select(kind, ()))
         positions = tuple(dict.fromkeys(map(self.graph.position_of, selections))) if selections else ()
         return tuple(records), positions

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable
+from itertools import starmap
 from typing import Any, Final, TypeAlias
 
 from policy_studio.audit.log import Log
@@ -65,10 +66,8 @@ class RunProofs:
             return self._session.conclude(question, self._session.answer(question))
 
     def _records_of(self, keys: Iterable[tuple[str, str]]) -> list[Json]:
-        records = [self._evidence.written_record(kind, name) for kind, name in keys]
-        if None in records:
-            raise NeedsErased
-        return [record for record in records if record]
+        """Return those of the records that are not erased. The checker rejects a step that needs any other."""
+        return list(filter(None, starmap(self._evidence.written_record, keys)))
 
     def _written_selection(self, position: int) -> Json:
         selection = self._graph.selections[position]

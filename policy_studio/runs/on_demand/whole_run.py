@@ -10,6 +10,7 @@ from policy_studio.audit.stored.runs import as_of_time
 from policy_studio.audit.stored.selections import input_selection, logged_members
 from policy_studio.logic.json_codec import Json, encode_selection
 from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Record, Selection
+from policy_studio.logic.values import Value
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.logged_runs import LoggedRuns, named_but_absent
@@ -62,12 +63,13 @@ def _key_text(selection: Selection) -> str:
 class _FactsAfterErasure(Facts):
     """Facts in which an erased record is a doubtful row that could not be read, so that the prover looks elsewhere.
 
-    They only steer the search. A proof counts if it cites no stand-in, and the log vouches for its selections.
+    They only steer the search. A proof counts if it passes without them, and the log vouches for its selections.
     """
 
     def __init__(self, runs: LoggedRuns, position: int, run: WholeRun) -> None:
         plan, (evidence, _) = runs.plan(position), runs.evidence(position)
         absent = named_but_absent(plan.book, evidence)
+        self._erased_lists = {name for kind, name in absent if kind == DAY_LIST}
         for kind in evidence.records.keys() - {DAY_LIST}:
             if run.logged_members(Selection(kind, (), ())) is None:
                 absent.add((kind, _ERASED))
@@ -78,6 +80,10 @@ class _FactsAfterErasure(Facts):
         super().__init__(plan, Evidence(records, evidence.complete))
         self._run = run
         self._as_logged: dict[int, Selection] = {}  # by the id of a selection that was worked out
+
+    def days(self, day_list: str) -> tuple[frozenset[Value], frozenset[int]]:
+        """An erased list covers no year."""
+        return (frozenset(), frozenset()) if day_list in self._erased_lists else super().days(day_list)
 
     def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
         return self._logged(super().select(kind, where))
