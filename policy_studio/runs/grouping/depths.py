@@ -50,8 +50,9 @@ class DepthFollower(Follower):
             trials.setdefault(instance.rule.number, Trial(instance.rule, [])).instances.append(tried)
             origins[tried] = instance
         modes = [instance.rule.mode for instance in live if instance.truth == HOLDS]
-        if "presumption" in modes and 1 < len(modes) < len(live):
-            raise Unshared  # Whether it applies beside the other rule may depend on why a third is undecided.
+        has_other_ground = len(modes) > 1 or self.plan.closed_world_covers(atoms.key)
+        if "presumption" in modes and has_other_ground and len(modes) < len(live):
+            raise Unshared  # Whether the presumption applies as well may depend on why some rule is undecided.
         judge = Judge(self.terms.keyed, self.terms.model.known)
         return [(origins[it], it.outcome) for it in judge.judge(next(self.each(atoms)), trials).applied]
 
