@@ -1,7 +1,13 @@
 """Putting a run to the set checker, as the log would hold it."""
 
+from itertools import product
+
 from policy_studio.audit.payloads import loads
 from policy_studio.audit.stored.records import RecordPacker
+from policy_studio.checker.batch.frames.columns import Column
+from policy_studio.checker.batch.frames.truths import FAILS, HOLDS
+from policy_studio.checker.batch.joins import binders, index, segments, selector
+from policy_studio.checker.batch.rules import conclusions
 from policy_studio.checker.batch.set_checker import SetChecker
 from policy_studio.checker.receipts.selections import flattened
 from policy_studio.logic.json_codec import encode_query, encode_scope
@@ -44,3 +50,33 @@ class LoggedRun:
         """Each selection's witness, or its list of names."""
         members, parts = selections
         return {name: it if isinstance(it, str) else flattened(it, parts.get) for name, it in members.items()}
+
+
+def take_short_cuts_early(monkeypatch, seed):
+    """The cases have few records and few rules, so each seed lowers some of the thresholds."""
+    monkeypatch.setattr(selector, "_FEW_CANDIDATES", 8 if seed % 4 == 0 else 0)
+    monkeypatch.setattr(selector, "_FIRST_TRIES", 1 + seed % 3)
+    for module in (selector, binders):
+        monkeypatch.setattr(module, "PAIRS_PER_BATCH", 1000 if seed % 3 else 2)
+    monkeypatch.setattr(segments, "SMALLEST_BLOCK", 32 if seed % 5 == 0 else 1 + seed % 2)
+    monkeypatch.setitem(index._MOST_GAPS, HOLDS, 1 + 7 * (seed % 2))
+    monkeypatch.setattr(conclusions, "_MANY_RULES", 24 if seed % 7 < 3 else 0)
+
+
+def require_exact_members(monkeypatch):
+    """Each selection that is found is compared with the settled part's truth for every record of the kind."""
+    find = selector.Selector._members
+
+    def find_and_compare(self, frame, logged):
+        found, names = find(self, frame, logged), self.table.names
+        pairs = list(product(range(frame.size), range(len(names))))
+        bound = frame.take([owner for owner, _ in pairs])
+        bound = bound.binding(self.site.variable.name, Column.unshared([names[row] for _, row in pairs]))
+        truths = dict(zip(pairs, self._evaluator.all_hold(self.site.settled, bound), strict=True))
+        for owner, own in enumerate(found):
+            members = [row for row in range(len(names)) if truths[owner, row] != FAILS]
+            holding = [row for row in members if truths[owner, row] == HOLDS == self.table.existence[row]]
+            assert sorted(segments.rows_of(own)) == (holding[:1] if holding and self.site.takes_witness else members)
+        return found
+
+    monkeypatch.setattr(selector.Selector, "_members", find_and_compare)

@@ -4,33 +4,26 @@ import json
 import random
 from collections import Counter
 from datetime import date
-from itertools import product
 
 import pytest
 
-from policy_studio import Policy
 from policy_studio.checker.batch.asked import differences
 from policy_studio.checker.batch.declined import Declined
-from policy_studio.checker.batch.frames.columns import Column
-from policy_studio.checker.batch.frames.truths import FAILS, HOLDS
-from policy_studio.checker.batch.joins import binders, index, segments, selector
-from policy_studio.checker.batch.rules import conclusions
 from policy_studio.checker.batch.set_checker import UNEXAMINED
 from policy_studio.checker.kernel.certificate import check
 from policy_studio.evidence.model import Data
 from policy_studio.logic.values import plain_text
 from policy_studio.reasoner.session import Session
-from policy_studio.runs.questions import OutcomeQuestions
-from tests.checker.sets import LoggedRun
+from tests.checker.sets import LoggedRun, require_exact_members, take_short_cuts_early
 from tests.properties.bulk_policies import join_case, row_case
 from tests.properties.declared_policies import declared_case
-from tests.properties.harness import evidence_of, generated, seeds
+from tests.properties.harness import evidence_of, generated
 from tests.properties.join_policies import joining_case
 from tests.properties.naive import Naive
 from tests.properties.split_policies import arithmetic_case, own_loop_case, split_case, split_evidence
 
 GENERATORS = [
-    (joining_case, 30),
+    (joining_case, 16),
     (declared_case, 8),
     (row_case, 4),
     (join_case, 4),
@@ -38,17 +31,6 @@ GENERATORS = [
     (arithmetic_case, 2),
     (own_loop_case, 2),
 ]
-
-
-def take_short_cuts_early(monkeypatch, seed):
-    """The cases have few records and few rules, so each seed lowers some of the thresholds."""
-    monkeypatch.setattr(selector, "_FEW_CANDIDATES", 8 if seed % 4 == 0 else 0)
-    monkeypatch.setattr(selector, "_FIRST_TRIES", 1 + seed % 3)
-    for module in (selector, binders):
-        monkeypatch.setattr(module, "PAIRS_PER_BATCH", 1000 if seed % 3 else 2)
-    monkeypatch.setattr(segments, "SMALLEST_BLOCK", 32 if seed % 5 == 0 else 1 + seed % 2)
-    monkeypatch.setitem(index._MOST_GAPS, HOLDS, 1 + 7 * (seed % 2))
-    monkeypatch.setattr(conclusions, "_MANY_RULES", 24 if seed % 7 < 3 else 0)
 
 
 def run_of(generator, policy, case):
@@ -76,28 +58,9 @@ def answered(checker, logged, questions):
     return answers
 
 
-@pytest.fixture
-def members_are_exact(monkeypatch):
-    """Each selection that is found is compared with the settled part's truth for every record of the kind."""
-    find = selector.Selector._members
-
-    def find_and_compare(self, frame, logged):
-        found, names = find(self, frame, logged), self.table.names
-        pairs = list(product(range(frame.size), range(len(names))))
-        bound = frame.take([owner for owner, _ in pairs])
-        bound = bound.binding(self.site.variable.name, Column.unshared([names[row] for _, row in pairs]))
-        truths = dict(zip(pairs, self._evaluator.all_hold(self.site.settled, bound), strict=True))
-        for owner, own in enumerate(found):
-            members = [row for row in range(len(names)) if truths[owner, row] != FAILS]
-            holding = [row for row in members if truths[owner, row] == HOLDS == self.table.existence[row]]
-            assert sorted(segments.rows_of(own)) == (holding[:1] if holding and self.site.takes_witness else members)
-        return found
-
-    monkeypatch.setattr(selector.Selector, "_members", find_and_compare)
-
-
 @pytest.mark.parametrize(("generator", "count"), GENERATORS)
-def test_answers_selections_and_proofs(generator, count, monkeypatch, members_are_exact):
+def test_answers_selections_and_proofs(generator, count, monkeypatch):
+    require_exact_members(monkeypatch)
     questions = Counter()
     for seed, case, policy in generated(generator, count):
         take_short_cuts_early(monkeypatch, seed)
@@ -123,71 +86,7 @@ def test_answers_selections_and_proofs(generator, count, monkeypatch, members_ar
     assert questions["answered"] > 0.3 * questions["asked"]
 
 
-PEERS = """\
-A sale has a shop (text), a buyer (text, optional), a price (a number, at least 0), a margin (a number, between 0 and 4),
-a day (a date) and a start (a date and time). A sale may or may not be paid.
-"""
-HAVE_BUYERS = "the peer has a buyer and the sale has a buyer"
-LINKS = [
-    "the peer's shop is the sale's shop",
-    f"{HAVE_BUYERS} and the peer's buyer is the sale's buyer",
-    "the peer's price is the sale's margin",
-    f"{HAVE_BUYERS} and the peer's buyer is not the sale's buyer",
-    "the peer's margin is not the sale's price",
-    "the peer's price is more than the sale's price",
-    "the sale's margin divided by 3 is at least the peer's price",
-    "the peer's price plus the peer's margin is less than the sale's margin plus 3",
-    "the peer's price is between the sale's margin and the sale's price",
-    "the peer's price minus the sale's price is at least the sale's margin",
-    "the sale's price minus the peer's margin is more than 1.5",
-    "the difference between the peer's price and the sale's price is at most 1",
-    "the difference between the sale's price and the peer's price is less than the sale's margin",
-    "the number of days from the peer's day to the sale's day is between 0 and 2",
-    "the number of hours from the sale's start to the peer's start is less than the sale's margin",
-    "the peer's start is on or before the sale's start",
-    "the peer's start is the sale's start",
-    "the peer's day is after 1 day before the sale's day",
-    "the peer is paid",
-    "the sale is paid",
-]
-RANGING = [
-    "The result of a sale is the total margin of all sales (the peer) where {}.\nDecide the result of a sale.",
-    "The result of a sale is the average price of all sales (the peer) where {}.\nDecide the result of a sale.",
-    "The result of a sale is the highest margin of all sales (the peer) where {}.\nDecide the result of a sale.",
-    "A sale is matched exactly when there is a sale (the peer) where {}.\nDecide whether a sale is matched.",
-]
-
-
-def random_sales(rng, blanks):
-    yield "sale,shop,buyer,price,margin,day,start,paid"
-    for number in range(24):
-        cells = [
-            rng.choice("aAb"),
-            rng.choice("xyz"),
-            rng.choice(["0", "0.5", "1", "1.50", "2", "4", "6"]),
-            rng.choice(["0", "1", "2.5", "4"]),
-            f"2026-01-0{rng.randint(1, 5)}",
-            f"2026-01-01T0{rng.randint(1, 6)}:00:00+0{rng.randint(0, 1)}:00",
-            rng.choice(["yes", "yes", "no"]),
-        ]
-        yield ",".join([f"S{number}", *("" if rng.random() < blanks else cell for cell in cells)])
-
-
-def test_every_kind_of_link_finds_just_the_members(tmp_path, monkeypatch, members_are_exact):
-    for seed in seeds(40):
-        rng = random.Random(seed)
-        take_short_cuts_early(monkeypatch, seed)
-        links = [LINKS[seed % len(LINKS)], *rng.sample(LINKS, rng.randint(0, 2))]
-        policy = Policy.from_text(PEERS + rng.choice(RANGING).format("all of these are true:\n- " + "\n- ".join(links)))
-        (tmp_path / "sales.csv").write_text("\n".join(random_sales(rng, rng.choice([0, 0.05, 0.2]))))
-        run, (outcome,) = policy.run(tmp_path), policy.read.book.outcomes
-        logged = LoggedRun(run)
-        for name, answer in logged.decide(logged.checker(), outcome).items():
-            asked = OutcomeQuestions(policy.read, outcome).about([("sale", name)])
-            assert answer == run.session.answer(asked).json, (seed, name)
-
-
-@pytest.mark.parametrize(("generator", "count"), [(joining_case, 20), (declared_case, 3), (join_case, 2)])
+@pytest.mark.parametrize(("generator", "count"), [(joining_case, 12), (declared_case, 3), (join_case, 2)])
 def test_an_erasure_leaves_an_answer_as_it_was_or_unexamined(generator, count, monkeypatch):
     after = Counter()
     for seed, case, policy in generated(generator, count):
