@@ -13,8 +13,8 @@ from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.names import folded
 from policy_studio.language.inflection import base_form, plural, plurals, regular_plural
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import Predicate, Rule, Rulebook
-from policy_studio.logic.terms import DATE_KIND, predicates_in
+from policy_studio.logic.rules import DATE_KIND, Predicate, Rule, Rulebook
+from policy_studio.logic.terms import predicates_in
 
 _WITH_UNIT: Final = re.compile(r"(.+?)[\s_]*(?:[(\[]\s*(?:in )?(.+?)\s*[)\]]|[\s_](?:in[\s_])?([^\s_]+)|(%))")
 _PERIOD: Final = re.compile(

@@ -12,6 +12,8 @@ from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, N
 from policy_studio.logic.value_object import identity_object, value_object
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, Value
 
+DATE_KIND: Final = "date"
+
 # A format fixes what a policy means. A stored policy is read under the format that it was stored with.
 FORMAT: Final = "2"
 FORMATS: Final = ("1", FORMAT)
@@ -73,7 +75,6 @@ class Rule:
     first_match: bool = False  # It is a table's row that is below the rows before it.
     row_line: int = 0
     implied: bool = False  # It is the Otherwise half of an `exactly when`.
-    reason: str = ""  # This is the author's message for where the rule applies. It has no bearing on the answer.
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -91,16 +92,6 @@ class Calendar:
 
     weekdays: frozenset[int]  # Monday is 0.
     lists: tuple[str, ...]
-
-
-@value_object
-class RecurringDay:
-    """Every year, each of these days of the month that falls on the weekday: `the third Monday` is 15 to 21."""
-
-    month: int
-    first: int  # A negative day counts from the month's end, whose last day is -1.
-    last: int
-    weekday: int | None = None  # Monday is 0, and None is any day.
 
 
 @value_object
@@ -150,14 +141,6 @@ class Question:
 
 
 @value_object
-class Grouping:
-    """The `for` of a `Decide` sentence: each record of the member's kind gives one value for each variable."""
-
-    member: Variable
-    values: tuple[Expression, ...]
-
-
-@value_object
 class Outcome:
     """What a `Decide` sentence asks of every record."""
 
@@ -165,17 +148,6 @@ class Outcome:
     query: Whether | What
     origin: Origin
     among: Condition = ALWAYS  # In plain sentences this picks the records, as by being a supplier.
-    scope: Condition = ALWAYS  # Records for which this fails get no decision.
-    grouping: Grouping | None = None
-
-
-@value_object
-class Refusal:
-    """A row of the variable's kind is refused where the condition holds of it, as it was read."""
-
-    variable: Variable
-    condition: Condition
-    origin: Origin
 
 
 @value_object
@@ -228,13 +200,11 @@ class Rulebook:
     open_kinds: frozenset[str] = frozenset()  # These have `There may be other …`.
     calendars: Mapping[str, Calendar] = field(default_factory=dict)
     days: Mapping[str, frozenset[Value]] = field(default_factory=dict)  # The keys name the lists.
-    recurring_days: Mapping[str, tuple[RecurringDay, ...]] = field(default_factory=dict)  # No list has both.
     zone: str = "UTC"
     offsets: Mapping[str, str] = field(default_factory=dict)  # The zone gave these to the times in the text.
     outcomes: tuple[Outcome, ...] = ()
     examples: tuple[Example, ...] = ()
     guarantees: tuple[Guarantee, ...] = ()
-    refusals: tuple[Refusal, ...] = ()
     format: str = FORMAT
 
 

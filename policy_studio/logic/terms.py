@@ -10,13 +10,11 @@ from policy_studio.logic.operators import AggregateOperator, ComparisonOperator,
 from policy_studio.logic.value_object import value_object
 from policy_studio.logic.values import Type, Value
 
-DATE_KIND: Final = "date"
-
 
 @value_object
 class Variable:
     name: str  # It is unique within its rule.
-    kind: str  # This is a kind of record, or DATE_KIND.
+    kind: str  # This is a kind of record, or "date".
 
 
 @value_object
@@ -66,14 +64,6 @@ class Statement:
 
 
 @value_object
-class Given:
-    """Whether the data states a declared input: `the claim's receipt date is given`. No rule has a say in it."""
-
-    predicate: str
-    arguments: tuple[Expression, ...]
-
-
-@value_object
 class Comparison:
     """A test of values. `operators.py` gives the arguments that each operator takes."""
 
@@ -107,7 +97,7 @@ class Some:
     from_every: bool = False
 
 
-Condition: TypeAlias = Statement | Given | Comparison | Not | AtLeast | Some
+Condition: TypeAlias = Statement | Comparison | Not | AtLeast | Some
 Term: TypeAlias = Expression | Condition
 AnyTerm = TypeVar("AnyTerm", bound=Term)
 
@@ -125,13 +115,6 @@ def _flattened(parts: tuple[Condition, ...]) -> tuple[Condition, ...]:
     if AtLeast not in map(type, parts):
         return parts
     return tuple([inner for part in parts for inner in conjuncts(part)])
-
-
-def date_range(variable: Variable, condition: Condition) -> tuple[Expression, Expression]:
-    """Return the first and last day of a bound date variable. The first conjunct of its condition gives them."""
-    test = conjuncts(condition)[0]
-    assert isinstance(test, Comparison) and test.operator == "between" and test.arguments[0] == variable
-    return test.arguments[1], test.arguments[2]
 
 
 def all_of(*parts: Condition) -> Condition:
@@ -152,7 +135,7 @@ def opposite(condition: Condition) -> Condition:
 
 def parts_of(term: Term) -> tuple[Term, ...]:
     """Return the terms directly inside this one. A variable that it binds is not among them."""
-    if isinstance(term, (Statement, Given, Read, Operation, Comparison)):
+    if isinstance(term, (Statement, Read, Operation, Comparison)):
         return term.arguments
     if isinstance(term, AtLeast):
         return term.parts
@@ -193,7 +176,7 @@ def _substituted(term: Term, values: Mapping[Variable, Expression]) -> Term:
             return values.get(term, term)
         case Constant():
             return term
-        case Statement() | Given() | Read():
+        case Statement() | Read():
             return type(term)(term.predicate, tuple([substituted(part, values) for part in term.arguments]))
         case Operation() | Comparison():
             return replace(term, arguments=tuple([substituted(part, values) for part in term.arguments]))
@@ -232,7 +215,7 @@ def free_variables(term: Term) -> set[Variable]:
 
 def variable_bound_by(term: Term) -> Variable | None:
     """Return the variable with which the term itself ranges over records, if it does."""
-    if isinstance(term, (Statement, Given, Read, Operation, Comparison, AtLeast, Not, Variable, Constant)):
+    if isinstance(term, (Statement, Read, Operation, Comparison, AtLeast, Not, Variable, Constant)):
         return None
     if isinstance(term, Some):
         return term.variable

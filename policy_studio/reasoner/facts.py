@@ -8,8 +8,8 @@ from typing import Any, Final
 
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection
+from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.tables import RecordTable, as_table
-from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import Value, identical
 from policy_studio.reasoner.stratification import Plan
 

@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import Atom, KeyedSelection, SiteName
-from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import DATE_KIND
+from policy_studio.logic.rules import DATE_KIND, Rule
 from policy_studio.reasoner.context import UniversalNegation
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.fixpoint.contests import Need

@@ -19,9 +19,8 @@ from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.language.typed.types import outside_declaration
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import THING, Atom
-from policy_studio.logic.rules import Predicate, Rule, Rulebook, query_term
+from policy_studio.logic.rules import DATE_KIND, Predicate, Rule, Rulebook, query_term
 from policy_studio.logic.terms import (
-    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,

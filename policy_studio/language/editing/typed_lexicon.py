@@ -21,8 +21,7 @@ from policy_studio.language.typed.types import argument_type, compatible
 from policy_studio.language.typed.vocabulary import UNTYPED, Words, matched, value_noun
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Fact, names_in
-from policy_studio.logic.rules import Predicate
-from policy_studio.logic.terms import DATE_KIND
+from policy_studio.logic.rules import DATE_KIND, Predicate
 from policy_studio.logic.values import DATE, NUMBER, Type
 
 # Of the set phrases, the spellings that are offered first. Those of other terminals all are.

@@ -41,8 +41,8 @@ from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, ma
 from policy_studio.language.typed.wordings import WordingLearner
 from policy_studio.logic import records
 from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import FORMAT, Predicate, Query, Rulebook, What, Whether
-from policy_studio.logic.terms import DATE_KIND, Aggregate, Condition, Constant, Read, Statement, walk
+from policy_studio.logic.rules import DATE_KIND, FORMAT, Predicate, Query, Rulebook, What, Whether
+from policy_studio.logic.terms import Aggregate, Condition, Constant, Read, Statement, walk
 
 Kinds = dict[str, set[str]]  # by name
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from policy_studio.language.inflection import with_article
 from policy_studio.language.printer import value_text
-from policy_studio.logic.rules import Predicate
-from policy_studio.logic.terms import DATE_KIND
+from policy_studio.logic.rules import DATE_KIND, Predicate
 from policy_studio.logic.values import CLASH, DATE, Type, Value, combined
 
 

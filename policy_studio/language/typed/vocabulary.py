@@ -21,8 +21,7 @@ from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word, words_of, written
 from policy_studio.language.syntax.tagger import Phrases
 from policy_studio.language.typed.field_index import FieldIndex
-from policy_studio.logic.rules import Calendar, Predicate, Template
-from policy_studio.logic.terms import DATE_KIND
+from policy_studio.logic.rules import DATE_KIND, Calendar, Predicate, Template
 from policy_studio.logic.values import Type, Value
 
 Words = tuple[str, ...]

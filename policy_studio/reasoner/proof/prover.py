@@ -15,8 +15,8 @@ from policy_studio.logic import limits
 from policy_studio.logic.errors import NeedsErased
 from policy_studio.logic.json_codec import Json, encode_atom, encode_outcome
 from policy_studio.logic.records import DAY_LIST, AnySelection, Atom, KeyedSelection
-from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import DATE_KIND, Aggregate
+from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.terms import Aggregate
 from policy_studio.logic.values import Unknown, Value
 from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.fixpoint.well_founded import OUTSET

@@ -8,9 +8,9 @@ from itertools import compress, count, repeat
 from typing import Any, Final, assert_never
 
 from policy_studio.logic import limits
+from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
-    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,

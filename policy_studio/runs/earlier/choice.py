@@ -19,8 +19,8 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import text_hash
-from policy_studio.logic.rules import Outcome, Question, Rule, asked_term, query_term
-from policy_studio.logic.terms import DATE_KIND, Expression, Read, Statement, Variable, walk
+from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rule, asked_term, query_term
+from policy_studio.logic.terms import Expression, Read, Statement, Variable, walk
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger

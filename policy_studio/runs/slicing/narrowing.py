@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from collections.abc import Set as AbstractSet
 from typing import TypeAlias, assert_never
 
+from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.terms import (
-    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,

@@ -11,10 +11,9 @@ from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import DAY_LIST, Atom, Evidence, Record, names_in
-from policy_studio.logic.rules import Outcome, asked_term
+from policy_studio.logic.rules import DATE_KIND, Outcome, asked_term
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
-    DATE_KIND,
     Aggregate,
     Condition,
     Expression,

@@ -12,9 +12,8 @@ from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import Mode, Predicate, Rule
+from policy_studio.logic.rules import DATE_KIND, Mode, Predicate, Rule
 from policy_studio.logic.terms import (
-    DATE_KIND,
     Aggregate,
     Comparison,
     Constant,

@@ -21,17 +21,8 @@ from policy_studio.language.typed.readers.operands import Operand, unclear_prono
 from policy_studio.language.typed.readers.verb_phrases import denied
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
-from policy_studio.logic.rules import Predicate, What, Whether
-from policy_studio.logic.terms import (
-    ALWAYS,
-    DATE_KIND,
-    Condition,
-    Expression,
-    Variable,
-    all_of,
-    free_variables,
-    opposite,
-)
+from policy_studio.logic.rules import DATE_KIND, Predicate, What, Whether
+from policy_studio.logic.terms import ALWAYS, Condition, Expression, Variable, all_of, free_variables, opposite
 
 
 class EverydayReader(EverydayConditionReader):

@@ -15,8 +15,7 @@ from policy_studio.language.typed.learning.field_types import limits_without_per
 from policy_studio.language.typed.learning.phrasing import NewPhrase, check_new_phrase, roles_in, with_arguments
 from policy_studio.language.typed.tagger import TIME_UNITS
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
-from policy_studio.logic.rules import Calendar
-from policy_studio.logic.terms import DATE_KIND
+from policy_studio.logic.rules import DATE_KIND, Calendar
 
 DeclarationForm = Literal["fields", "flag", "kind", "calendar", "zone", "closed", "open"]
 

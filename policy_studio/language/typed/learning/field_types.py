@@ -15,7 +15,7 @@ from policy_studio.language.syntax.lexer import Word, begins, quote
 from policy_studio.language.typed.figures import figure_lengths, read_figure
 from policy_studio.language.typed.types import compatible, type_text
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
-from policy_studio.logic.terms import DATE_KIND
+from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Bound, Type, Unknown, Value
 
 _SIMPLE: Final = {

@@ -20,8 +20,8 @@ from policy_studio.language.typed.readers import calculations
 from policy_studio.language.typed.readers.operands import Operand, choose_predicate, typed
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, Words, joiner_of, matched, value_noun
-from policy_studio.logic.rules import Predicate
-from policy_studio.logic.terms import DATE_KIND, Comparison, Constant, Expression, Not, Operation, Read, all_of
+from policy_studio.logic.rules import DATE_KIND, Predicate
+from policy_studio.logic.terms import Comparison, Constant, Expression, Not, Operation, Read, all_of
 from policy_studio.logic.values import DATE, TIME, Text, Type
 
 

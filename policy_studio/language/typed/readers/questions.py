@@ -17,10 +17,9 @@ from policy_studio.language.typed.readers.rules import TypedReader
 from policy_studio.language.typed.tagger import name_lengths
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import matched
-from policy_studio.logic.rules import Query, What, Whether, Which
+from policy_studio.logic.rules import DATE_KIND, Query, What, Whether, Which
 from policy_studio.logic.terms import (
     ALWAYS,
-    DATE_KIND,
     Comparison,
     Condition,
     Constant,

@@ -32,9 +32,8 @@ from policy_studio.language.typed.types import argument_type, outside_declaratio
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, Words, matched
 from policy_studio.logic import limits
 from policy_studio.logic.operators import AggregateOperator
-from policy_studio.logic.rules import Mode, Predicate
+from policy_studio.logic.rules import DATE_KIND, Mode, Predicate
 from policy_studio.logic.terms import (
-    DATE_KIND,
     Aggregate,
     Comparison,
     Condition,
