@@ -143,13 +143,6 @@ class Log:
         candidates = self._with_key(record_key(kind, name), first, run)
         return next((leaf for leaf in candidates if in_ranges(leaf.position, ranges)), None)
 
-    def find_records(self, run: int, kind: str) -> list[Leaf]:
-        """Return all the records of this kind in the run at this position, in order."""
-        # Every name starts with a quotation mark, and `#` is the character after that.
-        start, ranges = record_key(kind, "").decode().removesuffix('"",\t'), self.events["run"][run]["records"]
-        rows = self.db.execute(f"SELECT position {_BY_KEY} AND {KEY} > ? AND {KEY} < ?", (start + '"', start + "#"))
-        return [self.leaf(position, "record") for (position,) in sorted(rows) if in_ranges(position, ranges)]
-
     def find_selection(self, run: int, site: SiteName | None, key_text: str) -> Leaf | None:
         """Return the run's selection for this site and key. An input selection has no site."""
         return next(iter(self._with_key(selection_key(run, site, key_text), run, self.size)), None)

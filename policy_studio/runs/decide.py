@@ -94,13 +94,6 @@ def decide_run(
     return DecidedRun(records, "steps", checked, run.decision_class, selections, lambda: blocks)
 
 
-def checked_decisions(run: BaseRun[DecisionT]) -> Iterator[DecisionT]:
-    """Yield every outcome's decision, checked as it would be for the log. Raises CheckFailed."""
-    decided = decide_run(run)
-    for block in decided.blocks():
-        yield from decided.decisions(block)
-
-
 def _in_sets(
     run: BaseRun[DecisionT],
     records: PackedRecords,

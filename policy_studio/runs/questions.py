@@ -88,10 +88,6 @@ class OutcomeQuestions:
         """A query that is the same for two outcomes which differ only in what they call their variables."""
         return self.query_about([(variable.kind, f"#{n}") for n, variable in enumerate(self.outcome.variables)])
 
-    def asks_as(self, other: OutcomeQuestions) -> bool:
-        """Return True if the two mean the same, as when a policy names one outcome twice."""
-        return self.meaning == other.meaning
-
     def about(self, records: Sequence[Sequence[str]], *, quoting: bool = False) -> Question:
         """Return the question about these records. Names are put in quotes if it would not be read back otherwise."""
         query = self.query_about(records)

@@ -12,7 +12,6 @@ from pypdf import PdfReader
 from policy_studio import Policy, verify
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.export import export
-from policy_studio.actions.log.read import logged_decision
 from policy_studio.audit.log import Log, reading
 from policy_studio.audit.stored.disclosed import disclose, included
 from policy_studio.checker.kernel.errors import Rejected
@@ -21,7 +20,7 @@ from policy_studio.reports import pack
 from policy_studio.reports.printed import PrintedReport
 from tests.audit.support import query, text_of
 from tests.checker.payroll import COST_OF_ANN, DIAGNOSIS, PAYROLL, SALARY, TEAM, payroll, record_of
-from tests.support import command
+from tests.support import command, logged_decision
 
 OTHERS_SECRETS = ("BULIMIA", "DIABETES", "Dan")
 

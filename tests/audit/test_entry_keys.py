@@ -44,9 +44,7 @@ def test_each_run_finds_its_own_record_and_selection(tmp_path):
             ["Dan"],
             ["Bob", "Dan"],
         ]
-        assert [leaf.record_name for leaf in opened.find_records(first, "employee")] == ["Ann", "Bob", "Cat", "Dan"]
         assert opened.find_record(first, "employee", "An") is opened.find_selection(first, (1, 0), "[]") is None
-        assert opened.find_records(first, "employ") == []
 
 
 def test_a_name_or_a_key_with_any_characters_is_found(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from policy_studio import Policy, verify
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change
-from policy_studio.actions.log.read import latest_checkpoint, list_decisions, logged_decision, logged_decisions
+from policy_studio.actions.log.read import latest_checkpoint, list_decisions, logged_decisions
 from policy_studio.actions.log.verify import verify_log
 from policy_studio.audit.model import LogError
 from policy_studio.checker.receipts.receipt import check_receipt
@@ -24,7 +24,7 @@ from tests.audit.support import (
     query,
     rewrite,
 )
-from tests.support import command
+from tests.support import command, logged_decision
 
 POLICY = """\
 A person has a nickname (text), a passport (text), a salary (a whole number) and a mentor (a person, optional).

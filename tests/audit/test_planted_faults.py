@@ -10,8 +10,8 @@ from policy_studio.reasoner import model
 from policy_studio.reasoner.relational import folds, judging, selecting, vector_ops, vectors
 from policy_studio.reasoner.session import Session
 from policy_studio.runs import record_entries
-from policy_studio.runs.decide import checked_decisions
 from tests.audit.support import FARES, ORDERS, fares, orders
+from tests.support import checked_decisions
 
 _ANSWERS = Session.answers
 

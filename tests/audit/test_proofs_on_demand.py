@@ -4,7 +4,7 @@ import pytest
 
 from policy_studio import Policy, verify
 from policy_studio.actions.decide import record_run
-from policy_studio.actions.log.read import logged_decision, logged_decisions
+from policy_studio.actions.log.read import logged_decisions
 from policy_studio.actions.log.show import show_decision
 from policy_studio.audit.database import DamagedLog
 from policy_studio.audit.log import Log, reading
@@ -22,7 +22,7 @@ from tests.audit.support import (
     rewrite,
     sign_again,
 )
-from tests.support import command
+from tests.support import command, logged_decision
 
 TOTALS = """\
 A payment has a payer (text), an amount (a whole number) and a day (a whole number).

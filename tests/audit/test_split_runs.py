@@ -12,10 +12,9 @@ from policy_studio.actions.log.verify import verify_log
 from policy_studio.analysis.equivalence import Equivalence
 from policy_studio.checker.receipts.receipt import check_receipt
 from policy_studio.runs import collation, record_entries
-from policy_studio.runs.decide import checked_decisions
 from policy_studio.runs.verify.replay import replay
 from tests.audit.support import CLAIMS, FARES, ORDERS, claims, fares, orders, proofs_of, query, take_the_fallback
-from tests.support import command
+from tests.support import checked_decisions, command
 
 # Twenty claims have two decisions each. Then come these.
 LIMIT, NAMED, VOUCHER, REGION = 41, 42, 43, 46

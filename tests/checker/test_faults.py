@@ -41,8 +41,8 @@ FAULTS = {
         "True",
     ),
     "exceptions are ignored": (
-        (Judge, "opponents"),
-        lambda _: lambda *_: [],
+        (Judge, "unopposed"),
+        lambda _: lambda *_: True,
         "Bob is red. [A] Red things are blue. Despite [A], big things are not blue.",
         "Is Bob blue?",
         "Unknown",

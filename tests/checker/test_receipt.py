@@ -13,10 +13,11 @@ import policy_studio.checker
 from policy_studio import Policy, verify
 from policy_studio.actions.decide import record_run
 from policy_studio.actions.log import change as log_changes
-from policy_studio.actions.log.read import latest_checkpoint, logged_decision
+from policy_studio.actions.log.read import latest_checkpoint
 from policy_studio.audit.model import LogError
 from policy_studio.checker.receipts.receipt import check_receipt
 from tests.audit.support import EXPENSE_DATA, EXPENSES, query, rewrite, text_of
+from tests.support import logged_decision
 
 QUESTIONS = ["What is the excess of C2?", "Is C5 payable?"]
 

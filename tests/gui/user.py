@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu, QTabBar, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit, QMenu, QTabBar, QTableView, QWidget
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -28,7 +28,9 @@ class User:
     def click(self, name):
         button = self.find(name, QAbstractButton)
         self.until(button.isEnabled)
-        QTest.mouseClick(button, LEFT)
+        # The middle of a wide check box can lie beyond its label, where a click does nothing.
+        box = QPoint(6, button.height() // 2) if isinstance(button, QCheckBox) else QPoint()
+        QTest.mouseClick(button, LEFT, pos=box)
 
     def pick(self, name, choice):
         """From a button's menu, which may run an event loop of its own."""

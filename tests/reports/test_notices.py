@@ -7,10 +7,9 @@ import pytest
 from policy_studio import Policy
 from policy_studio.actions import notice
 from policy_studio.actions.decide import record_run
-from policy_studio.actions.log.read import logged_decision
 from policy_studio.locations import resource
 from tests.reports.support import logged, page_texts
-from tests.support import command
+from tests.support import command, logged_decision
 
 EXPENSES = resource("samples") / "expenses"
 GRANTS = """# Grants

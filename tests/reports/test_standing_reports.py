@@ -5,11 +5,11 @@ import json
 import pytest
 
 from policy_studio.actions.export import export
-from policy_studio.actions.log.read import logged_decision
 from policy_studio.actions.verify_report import verify_report
 from policy_studio.checker.receipts.receipt import check_receipt
 from tests.audit.test_standing import CLAIMS, Office
 from tests.reports.support import page_texts
+from tests.support import logged_decision
 
 
 @pytest.fixture

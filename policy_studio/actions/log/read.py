@@ -144,11 +144,6 @@ def logged_decisions(
         yield from cutter.cut(leaf for leaf in leaves if leaf.payload)
 
 
-def logged_decision(log: Path, number: int, *, checkpoint: Json | None = None) -> LoggedDecision:
-    (found,) = logged_decisions(log, [number], checkpoint=checkpoint)
-    return found
-
-
 def latest_checkpoint(log: Path) -> Json:
     """Return the log's last checkpoint. An auditor will rely on it, so the log is first checked against it."""
     with reading(log, snapshot=True) as opened:

@@ -27,10 +27,6 @@ class DecisionEntry(NamedTuple):
     about: Json  # These are its records, as [[kind, name], …].
 
     @property
-    def has_working(self) -> bool:
-        return isinstance(self.proof, list)
-
-    @property
     def time(self) -> str:
         return utc_text(self.seconds)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import count
 from types import NoneType
 from typing import Any, Final
 
@@ -14,10 +13,9 @@ from policy_studio.logic.rules import Outcome, What, Whether, asked_term
 from policy_studio.logic.terms import ALWAYS, Variable
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.relational.columnar import Columns
-from policy_studio.reasoner.relational.vectors import Ratios, at, by_row, each, mapped
+from policy_studio.reasoner.relational.vectors import at, by_row, mapped
 
 _BY_TRUTH: Final = UNKNOWN_ANSWER, TRUE_ANSWER, FALSE_ANSWER  # The indexes are UNDECIDED, HOLDS and FAILS.
-_LONGEST_PRINTED: Final = 10_000  # This is in bits. Python prints only so many digits of an int.
 
 
 def about_each_record(outcome: Outcome) -> bool:
@@ -48,19 +46,6 @@ def answers_in(columns: Columns, query: Whether | What, in_conflict: Callable[[A
 def texts_of(answers: Sequence[Answer]) -> list[str]:
     """Return the text of each answer, making it only once for an answer that many rows share."""
     return list(by_row(mapped(str, [answers]), len(answers)))
-
-
-def figure_texts(numbers: Ratios) -> list[str]:
-    """Return the texts of the answers that these numbers are. Most are whole cents, and need no fraction."""
-
-    def text(row: int, numerator: int, denominator: int) -> str:
-        if row in numbers.odd or numerator * 100 % denominator or numerator.bit_length() > _LONGEST_PRINTED:
-            return str(_value_answer(numbers[row]))
-        cents = abs(numerator) * 100 // denominator
-        sign = "-" if numerator < 0 else ""
-        return f"{sign}{cents // 100}.{cents % 100:02}".rstrip("0").removesuffix(".")
-
-    return list(map(text, count(), each(numbers.numerators), each(numbers.denominators)))
 
 
 def _value_answer(known: Any) -> Answer:

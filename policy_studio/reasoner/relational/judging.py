@@ -23,7 +23,7 @@ from policy_studio.reasoner.relational.frames import Frame, FrameEvaluator
 from policy_studio.reasoner.relational.given_judge import GivenJudge, in_conflict, trials_of
 from policy_studio.reasoner.relational.rule_cases import BoundRule, cases_of
 from policy_studio.reasoner.relational.selecting import Selector
-from policy_studio.reasoner.relational.solved_column import Solved, fired_rules_among
+from policy_studio.reasoner.relational.solved_column import Solved
 from policy_studio.reasoner.relational.stated_columns import exceptional_rows, stated_marks, stated_vector
 from policy_studio.reasoner.relational.vectors import (
     Few,
@@ -150,16 +150,15 @@ class Judging:
                 continue
             if self._predicate.type and stated and stated[0][row]:
                 if all(rule.mode == "presumption" for rule in live):
-                    results[code], solved.fired_by_code[code] = given(), []
+                    results[code] = given()
             elif self._predicate.type and HOLDS not in live.values():
-                results[code], solved.fired_by_code[code] = Same(self._predicate.blank), []
+                results[code] = Same(self._predicate.blank)
             elif all(isinstance(self._outcomes(rule), Same) for rule in live):
                 if (result := self._result_unless_contested(row, live)) is not None:
                     results[code] = Same(result.known)
-                    solved.fired_by_code[code] = fired_rules_among(self._plan, result.applied)
                     conflicting.update([code] if result.in_conflict else [])
             elif winner := self._winner(live):
-                results[code], solved.fired_by_code[code] = self._outcomes(winner), winner.number
+                results[code] = self._outcomes(winner)
         if conflicting:
             solved.conflicts.update(compress(count(), map(conflicting.__contains__, cases.codes)))
         unsolved = cases.examples.keys() - results.keys()
@@ -234,7 +233,7 @@ class Judging:
         known = {}
         for row, result in results.items():
             assert result is not None
-            known[row], solved.fired_by_row[row] = result.known, fired_rules_among(self._plan, result.applied)
+            known[row] = result.known
             if result.in_conflict:
                 solved.conflicts.add(row)
         return known
