@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from policy_studio.evidence.files import read_sentences
 from policy_studio.language.compiler import compile_policy
 from policy_studio.language.diagnostics import Problem
+from policy_studio.language.editing.repairs import with_repairs
+from policy_studio.language.incremental import Memory
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,4 +32,5 @@ class LintReport:
 def lint(path: Path) -> LintReport:
     """Read a policy's file, and return its problems. Raise InputError only if the file cannot be read."""
     text = read_sentences(path)
-    return LintReport(text, compile_policy(text).problems)
+    read = partial(compile_policy, memory=Memory())
+    return LintReport(text, with_repairs(read(text), read))

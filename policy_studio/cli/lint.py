@@ -27,13 +27,19 @@ def lint(policy: Path, as_json: bool) -> int:
     """
     report = linting.lint(policy)
     if as_json:
-        print_json({"problems": [problem.as_json() for problem in report.problems]})
+        print_json({"problems": [_problem_json(problem) for problem in report.problems]})
     else:
         lines = plain_forms(report.text).split("\n")
         for problem in report.problems:
-            print_lines([f"{policy}:{problem}", *_underlined(lines[problem.line - 1], problem)])
+            fixes = [f"    Fix: {fix.title}" for fix in problem.fixes]
+            print_lines([f"{policy}:{problem}", *_underlined(lines[problem.line - 1], problem), *fixes])
         print_lines([f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}."])
     return FOUND if report.errors else 0
+
+
+def _problem_json(problem: Problem) -> dict[str, object]:
+    fixes = [{"title": fix.title, "edits": [edit._asdict() for edit in fix.edits]} for fix in problem.fixes]
+    return problem.as_json() | {"fixes": fixes}
 
 
 def _underlined(line: str, problem: Problem) -> list[str]:

@@ -15,7 +15,7 @@ from policy_studio.language.printer import listed, name_text, sentence, value_te
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Question, What, Whether, Which
-from policy_studio.logic.terms import Constant, Statement
+from policy_studio.logic.terms import Aggregate, Constant, Statement
 from policy_studio.logic.values import CLASH, Unknown
 from policy_studio.reasoner.proof.missing_facts import UnknownCause, subject_atom, trace_query, unknown_causes
 from policy_studio.reasoner.semantics.trace import Node
@@ -39,7 +39,8 @@ def explain(plan: Plan, question: Question, certificate: Json) -> Explanation:
     if account.kind == "Unknown":
         causes = _causes(certified, question, len(numbers), abridged=False)
         missing = missing_facts(certified.context, causes)
-        reasons = unknown_reasons(certified.context, _causes(certified, question, len(numbers), abridged=True))
+        reasons = [account.count] if account.count else []
+        reasons += unknown_reasons(certified.context, _causes(certified, question, len(numbers), abridged=True))
     else:
         reasons = account.reasons(_MOST_REASONS)
     premises = tuple(dict.fromkeys(premises_of(certified, steps, certificate["evidence"]["selections"])))
@@ -61,9 +62,8 @@ def explain_reasons(plan: Plan, question: Question, certificate: Json) -> list[s
     certified = Certified.of_certificate(plan, question, certificate)
     account = AnswerExplainer(certified, question, certificate["answer"], certificate["conclusion"]["uses"])
     if account.kind == "Unknown":
-        return unknown_reasons(
-            certified.context, _causes(certified, question, len(certificate["steps"]), abridged=True)
-        )
+        causes = _causes(certified, question, len(certificate["steps"]), abridged=True)
+        return [*filter(None, [account.count]), *unknown_reasons(certified.context, causes)]
     return account.reasons(_MOST_REASONS)
 
 
@@ -88,6 +88,7 @@ class AnswerExplainer:
         self._atom = subject_atom(root)
         self._claims: list[str] = []  # These reasons come before those that steps give.
         self._named_statement: Atom | None = None  # This is the statement asked about, if its records are named.
+        self.count = ""  # For `How many …?` this says who counts, which is worth saying of an Unknown too.
         self.kind: str = answer
         self.answer: str = answer
         details, query = Details(certified.predicates, knowledge, certified.voice), question.query
@@ -117,8 +118,12 @@ class AnswerExplainer:
         if self._atom:
             status = "conflict" if self.kind == "Conflict" else status_of(root.result)
             return [Detail(claim, status, self._knowledge.steps_for(self._atom))]
+        lines = [line for node in root.children for line in details.working(node)]
+        if isinstance(query.value, Aggregate):
+            counted = [_uncapitalised(line.text) for line in lines if line.status != "fails"]
+            claim = self.count = f"{claim.removesuffix('.')}: {listed(counted, most=_MOST_NAMED)}."
         self._claims = [claim]
-        return [line for node in root.children for line in details.working(node)]
+        return lines
 
     def _whether(self, details: Details, root: Node) -> list[Detail]:
         condition = root.children[0]

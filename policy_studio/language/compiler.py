@@ -7,11 +7,12 @@ read.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from policy_studio.language.diagnostics import PolicyError, Problem, Refusal, closest, did_you_mean, in_order
 from policy_studio.language.examples import ExampleReader
@@ -24,6 +25,7 @@ from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.objections.headings import rules_in_headings
 from policy_studio.language.objections.unread import misworded_question
 from policy_studio.language.plain.dialect import PlainDialect
+from policy_studio.language.printer import English, capitalised
 from policy_studio.language.sentences import Meaning, SentenceReader
 from policy_studio.language.syntax.lexer import plain_forms, words_of
 from policy_studio.language.syntax.source import Heading, Piece, Sentence, SourceText, TextSpan
@@ -44,8 +46,12 @@ from policy_studio.logic.rules import (
     Question,
     Rule,
     Rulebook,
+    Whether,
 )
-from policy_studio.logic.terms import Constant, Term, substituted, variable_bound_by, walk
+from policy_studio.logic.terms import Constant, Not, Statement, Term, substituted, variable_bound_by, walk
+
+_WHY: Final = re.compile(r"\s*why\s+(?=\w)", re.IGNORECASE)
+_CONTRACTION: Final = re.compile(r"^\w+n['’]t\b|^cannot\b", re.IGNORECASE)
 
 
 class Compiled(NamedTuple):
@@ -93,6 +99,29 @@ class ReadPolicy:
 
         `kinds_of` tells the kinds of the names in the data, for a predicate that several kinds share.
         """
+        try:
+            return self._question(text, kinds_of)
+        except PolicyError:
+            if not (why := _WHY.match(plain_forms(text))):
+                raise
+        # Every answer comes with its reasons, so `Why is C2 not payable?` asks whether it is. Blanks keep the columns.
+        question = self._question(" " * why.end() + _CONTRACTION.sub(_uncontracted, text[why.end() :]), kinds_of)
+        if isinstance(question.query, Whether):
+            asked = question.query.condition
+            affirmed = asked.condition if isinstance(asked, Not) else asked
+            if isinstance(affirmed, Statement):
+                return self._in_own_words(Whether(affirmed), question.new_predicates)
+        return replace(question, text=capitalised(question.text))
+
+    def _in_own_words(self, query: Whether, new: tuple[Predicate, ...]) -> Question:
+        """Return the question for one statement. Names are put in quotes if it would not be read back otherwise."""
+        predicates = {**self.book.predicates, **{predicate.key: predicate for predicate in new}}
+        text = English(predicates).question(query)
+        if not self.reads_as(text, query):
+            text = English(predicates, quoting=True).question(query)
+        return self._question(text, lambda name: ())
+
+    def _question(self, text: str, kinds_of: KindsOf) -> Question:
         source = SourceText(text, needs_stop=False)
         if len(source.sentences) != 1 and not source.problems:
             message = "Ask one question at a time." if source.sentences else "There is no question. Ask one."
@@ -278,6 +307,11 @@ class _Compiler(SentenceReader):
         source.objections += self._dialect.objections(usage, self.notes)
         for reader in self._example_readers:
             source.objections += reader.dialect.objections(usage, reader.notes)
+
+
+def _uncontracted(denial: re.Match[str]) -> str:
+    """Return the verb of `isn't` or `cannot`, in as many characters."""
+    return words_of(plain_forms(denial.group()))[0].text.ljust(len(denial.group()))
 
 
 def _with_own_terms(rule: Rule) -> Rule:

@@ -6,10 +6,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from policy_studio.language.inflection import are_opposites
 from policy_studio.logic.errors import InputError
+
+Severity: TypeAlias = Literal["error", "warning"]
 
 
 class Located(Protocol):
@@ -21,18 +23,56 @@ class Located(Protocol):
     def end(self) -> int: ...
 
 
+class TextEdit(NamedTuple):
+    """Text to put in place of a span of the policy."""
+
+    start: int
+    end: int
+    text: str
+
+
+def edited(text: str, edits: Sequence[TextEdit]) -> str:
+    """Return the text with the edits, which are in its order."""
+    for start, end, new in reversed(edits):
+        text = text[:start] + new + text[end:]
+    return text
+
+
+class Fix(NamedTuple):
+    """One way to mend a problem."""
+
+    title: str
+    edits: tuple[TextEdit, ...]
+
+
+class Addition(NamedTuple):
+    """A sentence that would mend a problem, and that goes after the one which has it."""
+
+    text: str
+
+
+class FurtherCondition(NamedTuple):
+    """A condition that would mend a rule, with the word that joins it to the others."""
+
+    text: str
+    joiner: Literal["and", "or"]
+
+
+# What a refusal may propose. A string replaces the refused words.
+Remedy: TypeAlias = str | Fix | Addition | FurtherCondition
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """An error or a warning as the user sees it, perhaps with a way to mend it."""
+    """An error or a warning as the user sees it, with the ways to mend it."""
 
-    severity: Literal["error", "warning"]
+    severity: Severity
     line: int
     column: int
     message: str
     start: int  # offsets into the text
     end: int
-    fix: str | None = None  # what to put in place of those characters
-    addition: str = ""  # or a sentence that would mend it, wherever it stood
+    fixes: tuple[Fix, ...] = ()
 
     def as_json(self) -> dict[str, object]:
         return {"severity": self.severity, "line": self.line, "column": self.column, "message": self.message}
@@ -42,7 +82,7 @@ class Problem:
 
 
 class PolicyError(InputError):
-    """A policy, a question or a file of facts cannot be read. `problems` are those that `lint` shows."""
+    """A policy, a question or a file of facts cannot be read. `problems` has the first fault of each sentence."""
 
     def __init__(self, problems: Sequence[Problem], source: str = "") -> None:
         self.problems = list(problems)
@@ -57,17 +97,14 @@ class PolicyError(InputError):
 class Refusal(Exception):
     """These words have no meaning, or more than one. The message says how to mend them."""
 
-    def __init__(
-        self, where: Located | Sequence[Located], message: str, fix: str | None = None, addition: str = ""
-    ) -> None:
+    def __init__(self, where: Located | Sequence[Located], message: str, *remedies: Remedy | None) -> None:
         super().__init__(message)
         first: Any
         last: Any
         first, last = (where, where) if hasattr(where, "start") else (where[0], where[-1])
         self.start, self.end = first.start, last.end
         self.message = message
-        self.fix = fix
-        self.addition = addition
+        self.remedies = tuple(remedy for remedy in remedies if remedy is not None)
 
 
 class Silenced(Refusal):
@@ -75,11 +112,7 @@ class Silenced(Refusal):
 
 
 class Ambiguity(Refusal):
-    """These words could mean several things, so no other parse may take their place. Each of `fixes` says one."""
-
-    def __init__(self, where: Located | Sequence[Located], message: str, fixes: Sequence[str] = ()) -> None:
-        super().__init__(where, message)
-        self.fixes = tuple(fixes)
+    """These words could mean several things, so no other parse may take their place. Each remedy says one."""
 
 
 class Objection(Refusal):
@@ -96,12 +129,9 @@ class LineIndex:
     def __init__(self, text: str) -> None:
         self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
 
-    def problem(self, refusal: Refusal, severity: Literal["error", "warning"]) -> Problem:
-        line = bisect_right(self.starts, refusal.start)
-        column = refusal.start - self.starts[line - 1] + 1
-        return Problem(
-            severity, line, column, refusal.message, refusal.start, refusal.end, refusal.fix, refusal.addition
-        )
+    def problem(self, place: Located, message: str, severity: Severity, fixes: tuple[Fix, ...] = ()) -> Problem:
+        line = bisect_right(self.starts, place.start)
+        return Problem(severity, line, place.start - self.starts[line - 1] + 1, message, place.start, place.end, fixes)
 
 
 def in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:

@@ -143,7 +143,7 @@ def _moved(kind: Any, spans: Sequence[tuple[int, int, str]], by: int) -> list[An
 
 
 def _moved_refusal(refusal: AnyRefusal, by: int) -> AnyRefusal:
-    return type(refusal)(TextSpan(refusal.start + by, refusal.end + by, "note"), refusal.message, refusal.fix)
+    return type(refusal)(TextSpan(refusal.start + by, refusal.end + by, "note"), refusal.message, *refusal.remedies)
 
 
 class Recall(Protocol):

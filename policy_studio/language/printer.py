@@ -14,6 +14,7 @@ from policy_studio.logic.operators import ComparisonOperator
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Template, What, Whether
 from policy_studio.logic.terms import (
+    ALWAYS,
     Aggregate,
     AtLeast,
     Comparison,
@@ -338,7 +339,9 @@ class English:
         )
 
     def _total(self, total: Aggregate) -> str:
-        members = f"{plural(total.member.kind)} where {self.condition(total.condition)}"
+        members = plural(total.member.kind)
+        if total.condition != ALWAYS:
+            members += f" where {self.condition(total.condition)}"
         is_moment = total.type.base in ("date", "time")
         match total.operator:
             case "number":

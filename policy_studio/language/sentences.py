@@ -64,6 +64,8 @@ class SentenceReader:
                 source.spans += scope.spans
                 source.mentions += scope.mentions
                 source.inferences += scope.inferences
+                if scope.is_everyday:
+                    source.everyday.add(sentence.sentence.start)
                 source.objections += scope.objections
                 self.notes.add(scope)
                 for warning in scope.warnings:

@@ -57,7 +57,8 @@ class _Merged(Sequence[str]):
         return self._size
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self[:])
+        names: Sequence[str] = self[:]
+        return iter(names)
 
     def __getitem__(self, at: Any) -> Any:
         if not isinstance(at, slice):

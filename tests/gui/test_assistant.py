@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 BILLS = """> 😀 Wide characters move every later place.
 A bill has a sum (money in USD) and a state (one of "open", "shut").
 Decide whether a bill is large.
-A bill is large if the bill's sum is more than $5 or its state is "open".
+A bill is large if the bill's sum is more than $5 or its state is "open". Otherwise a bill is not large.
 """
 
 
@@ -124,15 +124,23 @@ def test_pasted_cells_become_a_table_and_undo_gives_them_back(user):
 
 
 def test_an_added_sentence_leaves_a_rule_its_citation(user):
-    editor = write(user, BILLS + "> Section 2\nA bill is tiny if\nits sum is $0.")
+    rule, following = (
+        "> Section 2\nA bill is tiny if\nits sum is $0.",
+        "\n> Section 3\nA bill is large if its sum is $1.",
+    )
+    editor = write(user, BILLS + rule + following)
     user.click("Quick fix")
-    assert editor.text() == BILLS + "Decide whether a bill is tiny.\n> Section 2\nA bill is tiny if\nits sum is $0."
+    user.sees("Quick fix", "Otherwise")
+    user.click("Quick fix")
+    assert editor.text() == f"{BILLS}{rule}\nOtherwise a bill is not tiny.\nDecide whether a bill is tiny.{following}"
     user.sees("Problems in the policy", "No problems")
 
 
 def test_a_rule_is_marked_until_an_example_exercises_it(user):
     editor = write(
-        user, BILLS + "A bill is not large if its sum is $0.\n## Example\nB9's sum is $9.\nExpect that B9 is large."
+        user,
+        BILLS.replace(" Otherwise a bill is not large.", "")
+        + "A bill is not large if its sum is $0.\n## Example\nB9's sum is $9.\nExpect that B9 is large.",
     )
     user.until(lambda: list(editor.margin_marks()) == [5])
     editor.go_to_line(5)
@@ -142,3 +150,23 @@ def test_a_rule_is_marked_until_an_example_exercises_it(user):
     assert "\n\n## Example: nothing due\n" in editor.text()
     user.until(lambda: user.window.write.tabs.tabText(1) == "Examples (2 passed)")
     assert editor.margin_marks() == {}
+
+
+def test_an_everyday_sentence_is_written_out_in_full(user):
+    editor = write(user, BILLS + "Open bills over $9 are large.")
+    user.tab("Reads as")
+    user.until(lambda: "“over $9” is about the bill's sum." in user.rows("Reads as"))
+    user.click("Write it out in full")
+    assert (
+        editor.text() == BILLS + "A bill is large if the bill's state is \"open\" and the bill's sum is more than $9."
+    )
+
+
+def test_one_of_several_fixes_is_chosen_from_the_list(user):
+    editor = write(user, BILLS + "A bill is large if the price is over $9 and its staet is shut.")
+    nearest = "Change to “A bill is large if the sum is over $9 and its state is shut.”"
+    user.until(lambda: nearest in user.rows("Problems"))
+    user.sees("Problems in the policy", "2 errors")
+    user.click_row("Problems", nearest)
+    user.click("Quick fix")
+    assert editor.text() == BILLS + "A bill is large if the sum is over $9 and its state is shut."

@@ -35,8 +35,8 @@ def test_an_officer_goes_from_a_spreadsheet_to_a_report(user, tmp_path):
     user.click("Quick fix")
     user.sees("Problems in the policy", "No problems")
     assert editor.text().endswith(
-        "Decide whether an invoice is payable.\n"
-        "An invoice is payable exactly when the invoice's amount is at most $100 or the invoice is signed."
+        "An invoice is payable exactly when the invoice's amount is at most $100 or the invoice is signed.\n"
+        "Decide whether an invoice is payable."
     )
 
     user.click("Add an example")

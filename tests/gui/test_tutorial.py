@@ -59,7 +59,7 @@ def test_the_tutorial_does_what_it_promises(user, tmp_path):
     user.until(lambda: [said("Did you mean “approved”?") in problem for problem in user.rows("Problems")] == [True])
     user.sees("Quick fix", said("Change to “approved”"))
     user.click("Quick fix")
-    user.sees("Problems in the policy", said("No problems"))
+    user.sees("Problems in the policy", said("1 warning"))
 
     go_to_end_of("Decide")
     user.click(said("Add an example"))

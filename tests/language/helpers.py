@@ -43,3 +43,8 @@ def only_problem(text, severity="error"):
     """The words that it points at, and its message."""
     (problem,) = problems(text, severity)
     return text[problem.start : problem.end], problem.message
+
+
+def replacement(problem):
+    """What its first fix puts in the text, if it has one."""
+    return problem.fixes[0].edits[0].text if problem.fixes else None

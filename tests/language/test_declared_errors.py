@@ -2,6 +2,7 @@
 
 import pytest
 
+from policy_studio.language.diagnostics import edited
 from tests.language.helpers import VOCABULARY, only_problem, problems
 
 FINE = "A claim is fine if "
@@ -215,7 +216,7 @@ def test_error(text, words, advice):
 def test_the_offered_fix_mends_it(mistaken, mended):
     text = VOCABULARY + mistaken
     (problem,) = problems(text)
-    assert text[: problem.start] + problem.fix + text[problem.end :] == VOCABULARY + mended
+    assert edited(text, problem.fixes[0].edits) == VOCABULARY + mended
     assert problems(VOCABULARY + mended) == []
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from policy_studio import Policy, PolicyError
 from policy_studio.actions.test import run_examples
+from policy_studio.language.diagnostics import edited
 from tests.language.helpers import answer, only_problem, problems
 
 POSTS = """A user is a kind of record. A post has an author (a user). A post may or may not be removed.
@@ -80,16 +81,15 @@ def test_facts_may_say_that_there_are_no_others_unless_the_policy_says_that_ther
     [
         "A bill has a sum (a numbr).",
         "A bill has a payer (a customer).",
-        "A bill has a sum (a number). A bill is large if its sum is 9.",
+        "A bill has a sum (a number). A bill is large exactly when its sum is 9.",
         "A bill has a sum (a number). Decide whether a bill is large. A bill is large if its sum is 9.\n"
-        "A bill is not lrage if its sum is 1.",
+        "A bill is not lrage if its sum is 1. Otherwise a bill is not large.",
     ],
 )
 def test_one_fix_mends_it(text):
     (problem,) = problems(text) + problems(text, "warning")
-    mended = (
-        f"{text} {problem.addition}" if problem.addition else text[: problem.start] + problem.fix + text[problem.end :]
-    )
+    (fix,) = problem.fixes
+    mended = edited(text, fix.edits)
     assert problems(mended) + problems(mended, "warning") == []
 
 
@@ -124,4 +124,4 @@ def test_an_example_may_expect_a_conflict_over_a_value():
 
 def test_a_word_of_the_language_is_not_offered_for_correction():
     (problem,) = problems("A bill has a sum (a number). The fee of a bill is its sum minus the cap.")
-    assert (problem.fix, problem.message[:9]) == (None, "“the cap”")
+    assert (problem.fixes, problem.message[:9]) == ((), "“the cap”")

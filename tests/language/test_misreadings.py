@@ -4,9 +4,10 @@ import pytest
 
 from policy_studio import Policy, PolicyError
 from policy_studio.language.compiler import compile_policy, read_policy
+from policy_studio.language.diagnostics import edited
 from policy_studio.language.incremental import Memory
 from policy_studio.language.typed.figures import with_clear_decimals
-from tests.language.helpers import CLOSED, answer, problems
+from tests.language.helpers import CLOSED, answer, problems, replacement
 from tests.support import SHARED, needs_shared
 
 SUPPLIERS = "Suppliers are approved unless they are blocked. Elm is blocked. Oak is a supplier." + CLOSED + "\n"
@@ -38,7 +39,7 @@ def refusal(text):
 
 def fixed(text):
     problem = refusal(text)
-    return text[: problem.start] + problem.fix + text[problem.end :]
+    return edited(text, problem.fixes[0].edits)
 
 
 # Each has a policy, a sentence, the words that are pointed at, and the fix for them.
@@ -157,7 +158,7 @@ FIXED = [
 def test_it_is_an_error_whose_fix_mends_it(policy, sentence, words, fix):
     text = f"{policy} {sentence}"
     problem = refusal(text)
-    assert (text[problem.start : problem.end], problem.fix) == (words, fix)
+    assert (text[problem.start : problem.end], replacement(problem)) == (words, fix)
     assert problems(fixed(text)) == []
 
 
@@ -225,7 +226,7 @@ ADVISED = [
 def test_it_is_an_error_that_says_what_to_write(policy, sentence, advice):
     problem = refusal(f"{policy} {sentence}")
     assert advice in problem.message
-    assert problem.start > len(policy) and problem.fix is None
+    assert problem.start > len(policy) and not problem.fixes
 
 
 RIGHT = [
@@ -401,7 +402,7 @@ ORDERS = "A vendor may or may not be sanctioned. An order may or may not be late
     ],
 )
 def test_no_fix_changes_what_was_meant(fields, sentence, fix):
-    assert problems(f"{ORDERS}{fields}. {sentence}")[0].fix == fix
+    assert replacement(problems(f"{ORDERS}{fields}. {sentence}")[0]) == fix
 
 
 @needs_shared

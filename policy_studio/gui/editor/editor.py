@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import (
+    QAction,
     QContextMenuEvent,
     QFocusEvent,
     QFont,
@@ -33,28 +33,13 @@ from policy_studio.gui.theme.switching import colour, icon, theme
 from policy_studio.gui.widgets.basics import shortened, tip
 
 if TYPE_CHECKING:
-    from policy_studio.language.diagnostics import Problem
+    from policy_studio.language.diagnostics import Fix, Problem
 
-_ENDED: Final = re.compile(r"^#|[.|]$")  # a line after which a new sentence begins
 _GOES_ON: Final = re.compile(r"""(?:[^\W\d]|['’"(\[]|[^.\s] )$""")  # what is typed in the middle of a sentence
 _MOST_UNDERLINED: Final = 200
+_LONGEST_TITLE: Final = 140
 _SMALLEST_POINTS: Final = 7.0
 _LARGEST_POINTS: Final = 28.0
-
-
-def is_fixable(problem: Problem) -> bool:
-    return problem.fix is not None or bool(problem.addition)
-
-
-def fix_title(problem: Problem) -> str:
-    """Return the words on the button of a problem's quick fix."""
-    if problem.addition:
-        return f"Add “{shortened(problem.addition, 60)}”"
-    if problem.fix and "\n" in problem.fix:
-        return "Put the rule on its own line"
-    if problem.fix and problem.fix.endswith(".") and len(problem.fix) == problem.end - problem.start + 1:
-        return "Add the full stop"
-    return f"Change to “{shortened(problem.fix, 40)}”" if problem.fix else "Remove these words"
 
 
 class Editor(QPlainTextEdit):
@@ -141,12 +126,15 @@ class Editor(QPlainTextEdit):
 
     def show_reading(self, reading: TextMarkup) -> None:
         """Show the colours and the problems of a reading, which must be of the present text."""
-        self._problems = reading.problems
+        self._highlighter.show_lines(reading.lines)
+        self.show_problems(reading.problems)
+
+    def show_problems(self, problems: tuple[Problem, ...]) -> None:
+        self._problems = problems
         self._underlined = [
             (self._covering(problem, at_least_one=True), marks.OF_SEVERITY[problem.severity])
-            for problem in reading.problems[:_MOST_UNDERLINED]
+            for problem in problems[:_MOST_UNDERLINED]
         ]
-        self._highlighter.show_lines(reading.lines)
         self._decorate()
 
     def mark_proof(self, lines: Collection[int]) -> None:
@@ -187,31 +175,33 @@ class Editor(QPlainTextEdit):
             self.go_to_problem(next((found for found in self._problems if found.start >= after), self._problems[0]))
             self.setFocus()
 
-    def apply_fix(self, problem: Problem) -> None:
-        """Apply a problem's quick fix. One for an older text is never applied: its place may hold other words now."""
-        if problem not in self._problems or not is_fixable(problem):
-            return
-        if problem.fix is None:
-            # It goes in front of the sentence's notes too, since the one directly above a rule is its citation.
-            block = self.document().findBlock(problem.start)
-            while (above := block.previous().text().strip()) and (above[0] == ">" or not _ENDED.search(above)):
-                block = block.previous()
-            self.replace([(block.position(), block.position(), problem.addition + "\n")])
-        else:
-            cursor = self._covering(problem)
-            cursor.insertText(problem.fix)
+    def apply_fix(self, fix: Fix) -> None:
+        """Apply a quick fix. One for an older text is never applied: its place may hold other words now."""
+        if any(fix in problem.fixes for problem in self._problems):
+            cursor = self._between(fix.edits[-1].end, fix.edits[-1].end)
+            self.replace(fix.edits)
             self.setTextCursor(cursor)
-            self.setFocus()
 
     def fix_at_cursor(self) -> None:
-        """Apply the fix under the cursor, or else the first on its line."""
+        """Apply the fix under the cursor, or else the first on its line. Where there are several, offer them."""
         cursor = self.textCursor()
         on_line = (problem for problem in self._problems if problem.line == cursor.blockNumber() + 1)
         nearby = [*self._problems_at(cursor.position()), *on_line]
-        if fixable := next((problem for problem in nearby if is_fixable(problem)), None):
-            self.apply_fix(fixable)
+        fixes = next((problem.fixes for problem in nearby if problem.fixes), ())
+        if len(fixes) > 1:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addActions([self._fix_action(menu, fix) for fix in fixes])
+            menu.popup(self.viewport().mapToGlobal(self.cursorRect().bottomLeft()))
+        elif fixes:
+            self.apply_fix(fixes[0])
         else:
             self.hint("No quick fix on this line.")
+
+    def _fix_action(self, menu: QMenu, fix: Fix) -> QAction:
+        action = QAction(icon("auto-fix", "accent"), shortened(fix.title, _LONGEST_TITLE).replace("&", "&&"), menu)
+        action.triggered.connect(lambda: self.apply_fix(fix))
+        return action
 
     def zoom(self, points: float) -> None:
         font = QFont(self.font())
@@ -356,10 +346,7 @@ class Editor(QPlainTextEdit):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         first = menu.actions()[0]
         for problem in self._problems_at(self.cursorForPosition(point).position()):
-            if is_fixable(problem):
-                action = menu.addAction(icon("auto-fix", "accent"), fix_title(problem).replace("&", "&&"))
-                action.triggered.connect(partial(self.apply_fix, problem))
-                menu.insertAction(first, action)
+            menu.insertActions(first, [self._fix_action(menu, fix) for fix in problem.fixes])
         menu.insertSeparator(first)
         for name, command in self.term_commands.items():
             menu.insertAction(first, action := menu.addAction(name))

@@ -53,6 +53,13 @@ class VocabularyEntry(NamedTuple):
     is_input: bool
 
 
+class SaidBack(NamedTuple):
+    """What a sentence means, and for one in the everyday forms, the edit that writes it out in full."""
+
+    lines: list[ParaphraseLine]
+    in_full: Edit | None
+
+
 def completion(text: str, position: int) -> Completion:
     """Return what may be typed next at a position."""
     from policy_studio.language.editing.completion import complete
@@ -62,13 +69,16 @@ def completion(text: str, position: int) -> Completion:
     return found._replace(start=positions(found.start))
 
 
-def reads_as(text: str, position: int) -> list[ParaphraseLine] | None:
+def reads_as(text: str, position: int) -> SaidBack | None:
     """Return the sentence at a position in other words, or None where there is no sentence."""
     from policy_studio.language.editing.paraphrase import paraphrase, sentence_at
+    from policy_studio.language.editing.strict_form import strict_form
 
-    compiled = compiled_from(text)
-    sentence = sentence_at(compiled, Positions(text).offset_of(position))
-    return paraphrase(compiled, sentence) if sentence else None
+    compiled, positions = compiled_from(text), Positions(text)
+    if (sentence := sentence_at(compiled, positions.offset_of(position))) is None:
+        return None
+    in_full = strict_form(compiled, sentence, compiled_from)
+    return SaidBack(paraphrase(compiled, sentence), in_full and positions.edit(in_full))
 
 
 def vocabulary(text: str) -> list[VocabularyEntry]:
@@ -116,7 +126,7 @@ def renaming(text: str, key: str, name: str) -> list[Edit]:
     compiled, position = compiled_from(text), Positions(text)
     if (found := Glossary(compiled).terms.get(key)) is None:
         raise InputError("The policy no longer has that term.")
-    return [(position(start), position(end), new) for start, end, new in renaming.renaming(compiled, found, name)]
+    return list(map(position.edit, renaming.renaming(compiled, found, name)))
 
 
 def table(text: str, start: int, end: int) -> str | None:

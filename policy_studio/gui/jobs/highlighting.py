@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 if TYPE_CHECKING:
     from policy_studio.language.compiler import Compiled
-    from policy_studio.language.diagnostics import Problem
+    from policy_studio.language.diagnostics import Problem, TextEdit
     from policy_studio.language.incremental import Memory
 
 _READINGS_BETWEEN_COLLECTIONS: Final = 200
@@ -62,6 +62,15 @@ class Positions:
         """Return Qt's position for an offset."""
         return offset + bisect_left(self._wide, offset)
 
+    def edit(self, edit: TextEdit) -> TextEdit:
+        """Return an edit at Qt's positions."""
+        return edit._replace(start=self(edit.start), end=self(edit.end))
+
+    def placed(self, problem: Problem) -> Problem:
+        """Return a problem and its fixes at Qt's positions."""
+        fixes = tuple(fix._replace(edits=tuple(map(self.edit, fix.edits))) for fix in problem.fixes)
+        return replace(problem, start=self(problem.start), end=self(problem.end), fixes=fixes)
+
     def offset_of(self, position: int) -> int:
         """Return the offset for one of Qt's positions."""
         return position - sum(wide + before < position for before, wide in enumerate(self._wide))
@@ -97,10 +106,8 @@ def read_text(text: str) -> TextMarkup:
     starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
     spans: list[tuple[int, int, str]] = sorted(compiled.source.spans)
     outline = sorted(_landmarks(compiled, text, starts), key=lambda landmark: landmark.line)
-    problems = compiled.problems
     if position:
         spans = [(position(start), position(end), role) for start, end, role in spans]
-        problems = tuple(replace(found, start=position(found.start), end=position(found.end)) for found in problems)
         starts = list(map(position, starts))
     lines: list[list[tuple[int, int, str]]] = [[] for _ in starts[1:]]
     for start, end, role in spans:
@@ -110,7 +117,14 @@ def read_text(text: str) -> TextMarkup:
             line += 1
             start = starts[line]
         lines[line].append((start - starts[line], end - starts[line], role))
-    return TextMarkup(problems, tuple(map(tuple, lines)), tuple(outline))
+    return TextMarkup(tuple(map(position.placed, compiled.problems)), tuple(map(tuple, lines)), tuple(outline))
+
+
+def all_problems(text: str) -> tuple[Problem, ...]:
+    """Return the text's problems with those that lie behind a sentence's first, and with the nearest sentences."""
+    from policy_studio.language.editing.repairs import with_repairs
+
+    return tuple(map(Positions(text).placed, with_repairs(compiled_from(text), compiled_from)))
 
 
 def _landmarks(compiled: Compiled, text: str, starts: list[int]) -> Iterator[Landmark]:

@@ -19,24 +19,15 @@ from policy_studio.gui.widgets.basics import shortened
 from policy_studio.gui.widgets.dialogs import fill_in
 from policy_studio.gui.widgets.rows import RowTree, TreeRow, paged
 from policy_studio.gui.workspace import Workspace
+from policy_studio.gui.write.reads_as_panel import ReadsAsPanel
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 if TYPE_CHECKING:
     from policy_studio.language.editing.completion import Completion
-    from policy_studio.language.editing.paraphrase import ParaphraseLine
 
 _EXAMPLE_TITLE: Final = "say what this case shows"
-_NO_SENTENCE: Final = (
-    "Put the cursor in a sentence to see it said back, with its grouping and its variables made plain."
-)
 _NO_TERM: Final = "Put the cursor on a term and press Shift+F12 to list where it is used."
-
-
-def _rows(lines: Sequence[ParaphraseLine]) -> list[TreeRow]:
-    return [
-        TreeRow(line.text, children=partial(_rows, line.under) if line.under else None, opened=True) for line in lines
-    ]
 
 
 class Assistant(QObject):
@@ -46,7 +37,7 @@ class Assistant(QObject):
         super().__init__(editor)
         self._workspace, self._editor, self._tabs, self._notice = workspace, editor, tabs, services.notice
         self._completing, self._saying, self._command = (services.task("editing") for _ in range(3))
-        self.reads_as, self.uses = RowTree("Reads as", _NO_SENTENCE), RowTree("Uses", _NO_TERM, wrap=False)
+        self.reads_as, self.uses = ReadsAsPanel(editor), RowTree("Uses", _NO_TERM, wrap=False)
         tabs.insertTab(2, self.reads_as, "Reads as")
         tabs.setTabVisible(tabs.addTab(self.uses, "Uses"), False)
         self._pause = QTimer(self, singleShot=True, interval=80)
@@ -134,15 +125,11 @@ class Assistant(QObject):
         self._completing.start(call, show, self._refused)
 
     def _say_back(self) -> None:
-        def show(lines: list[ParaphraseLine] | None) -> None:
-            unread = "This sentence has an error, or only sets something up, so there is nothing to say back."
-            self.reads_as.show_rows(_rows(lines or ()), _NO_SENTENCE if lines is None else unread)
-
         if self._tabs.currentWidget() is self.reads_as:
             call = partial(editing.reads_as, self._workspace.text, self._editor.textCursor().position())
-            self._saying.start(call, show, self._refused)
+            self._saying.start(call, self.reads_as.show_sentence, self._refused)
         else:
-            self.reads_as.show_rows([], "")
+            self.reads_as.clear()
 
     def _with_term(self, then: Callable[[editing.TermUses], object], key: str = "") -> None:
         """Find the term with this key, or else the one under the cursor, and pass it to `then`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from policy_studio.gui.editor.editor import Editor
 from policy_studio.gui.editor.find_bar import FindBar
-from policy_studio.gui.jobs.highlighting import TextMarkup, read_text
+from policy_studio.gui.jobs.highlighting import TextMarkup, all_problems, read_text
 from policy_studio.gui.policy_files import PolicyFiles
 from policy_studio.gui.recorder import Recorder
 from policy_studio.gui.services import Services
@@ -22,10 +23,12 @@ from policy_studio.gui.write.example_runs import ExampleRuns
 from policy_studio.gui.write.problems_panel import ProblemsPanel
 from policy_studio.gui.write.question_panel import QuestionPanel
 from policy_studio.gui.write.sidebar import Sidebar
+from policy_studio.language.diagnostics import Problem
 from policy_studio.language.inflection import counted
 from policy_studio.workers.messages import Failed
 
 _MILLISECONDS_AFTER_A_KEY: Final = 60
+_MILLISECONDS_BEFORE_REPAIRS: Final = 400
 
 
 class WritePage(QWidget):
@@ -51,9 +54,14 @@ class WritePage(QWidget):
         parts = (self.sidebar, 200), (middle, 590), (self.questions, 450)
         self.setLayout(column(split(Qt.Orientation.Horizontal, *parts), margins=10))
         self.setFocusProxy(self.editor)
+        self._listed: Sequence[Problem] = ()
 
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_AFTER_A_KEY)
         self._pause.timeout.connect(self._read)
+        # The search for repairs takes the examples' lane, which is idle while the text has errors.
+        self._repairing = services.task("trying")
+        self._repair_pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_REPAIRS)
+        self._repair_pause.timeout.connect(self._find_repairs)
         self.editor.edited.connect(lambda: workspace.edit(self.editor.text()))
         workspace.loaded.connect(self._load)
         workspace.revised.connect(self._revised)
@@ -98,6 +106,8 @@ class WritePage(QWidget):
 
     def _revised(self) -> None:
         self._task.drop()
+        self._repairing.drop()
+        self._repair_pause.stop()
         self.problems.withdraw_fix()
         self._pause.start()
 
@@ -106,21 +116,35 @@ class WritePage(QWidget):
 
     def _show(self, reading: TextMarkup) -> None:
         self.editor.show_reading(reading)
-        self.problems.show_problems(reading.problems)
+        self._list(reading.problems)
         self.sidebar.show_outline(reading.outline)
         self.sidebar.terms.refresh()
-        count, warnings = len(reading.problems), len(reading.problems) - reading.errors
-        self.tabs.setTabText(0, f"Problems ({count:,})" if count else "Problems")
         if reading.errors:
-            self.health_changed.emit(marks.ERROR, counted(reading.errors, "error"))
             self.trials.hold()
+            self._repair_pause.start()
         else:
-            if warnings:
-                self.health_changed.emit(marks.WARNING, counted(warnings, "warning"))
-            else:
-                self.health_changed.emit(marks.HOLDS, "No problems")
             self.questions.ask_again()
             self.trials.run()
+
+    def _list(self, problems: Sequence[Problem]) -> None:
+        self._listed = problems
+        self.problems.show_problems(problems)
+        self.tabs.setTabText(0, f"Problems ({len(problems):,})" if problems else "Problems")
+        if errors := sum(problem.severity == "error" for problem in problems):
+            self.health_changed.emit(marks.ERROR, counted(errors, "error"))
+        elif problems:
+            self.health_changed.emit(marks.WARNING, counted(len(problems), "warning"))
+        else:
+            self.health_changed.emit(marks.HOLDS, "No problems")
+
+    def _find_repairs(self) -> None:
+        def show(problems: tuple[Problem, ...]) -> None:
+            if problems != self._listed:
+                self.editor.show_problems(problems)
+                self._list(problems)
+
+        # If the search fails, the first problem of each sentence is already shown.
+        self._repairing.start(partial(all_problems, self._workspace.text), show, id)
 
     def _failed(self, failure: Failed) -> None:
         self.health_changed.emit(marks.WARNING, "Not read")

@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 from policy_studio.language.compiler import Compiled
 from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.editing.everyday_lexicon import EverydayLexicon
 from policy_studio.language.editing.lexicon import SPARE, Lexicon, PlainLexicon, State
 from policy_studio.language.editing.typed_lexicon import TypedLexicon
 from policy_studio.language.inflection import with_article
@@ -43,6 +44,7 @@ _TYPES: Final = (
     *("a date", "a date and time", "text", "one of"),
 )
 _LIMITS: Final = ("at least", "more than", "at most", "less than", "between", "optional")
+_CONDITION_OPENERS: Final = frozenset("if exactly when whenever provided only".split())
 _STARTS: Final = {"rule": "rule", "guarantee": "rule", "outcome": "outcome", "expectation": "question"}
 
 
@@ -90,7 +92,7 @@ def _conclusion(sentence: Sentence, text: str) -> str:
     found = keys(words)
     if sentence.in_example or len(words) < 3 or (found[0] == "if" and "then" not in found) or "(" in found[:5]:
         return ""
-    ends = (at for at, key in enumerate(found) if at and key in ("if", "exactly"))
+    ends = (at for at, key in enumerate(found) if at and key in _CONDITION_OPENERS)
     return text[sentence.start : words[next(ends, len(words)) - 1].end] + "."
 
 
@@ -115,10 +117,13 @@ def _offers(compiled: Compiled, sentence: Sentence, *, sparing: bool) -> Iterato
         return
     start = "bullet" if len(pieces) > 1 else _STARTS[classified.purpose]
     if isinstance(dialect, TypedDialect):
-        phrases = _following(TypedLexicon(compiled, dialect, classified, earlier, words), start, words, sparing)
+        phrases = list(_following(TypedLexicon(compiled, dialect, classified, earlier, words), start, words, sparing))
+        if not sentence.in_example:
+            everyday = EverydayLexicon(compiled, dialect, classified, earlier, words)
+            phrases += _following(everyday, start, words, sparing)
     else:
         assert isinstance(dialect, PlainDialect)
-        phrases = _following(PlainLexicon(dialect, [*earlier, *words]), start, words, sparing)
+        phrases = list(_following(PlainLexicon(dialect, [*earlier, *words]), start, words, sparing))
     openings = _EXAMPLE_OPENINGS if sentence.in_example else _RULE_OPENINGS
     if len(pieces) == 1:
         rests = (" ".join(opening.split()[len(head) :]) for opening in openings if opening.startswith(" ".join(head)))

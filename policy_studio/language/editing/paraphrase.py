@@ -36,6 +36,12 @@ _MODES: Final = {
     "otherwise": "It is a default: it applies only where every rule above it fails.",
     "presumption": "It is a presumption: it applies wherever nothing else is proved.",
 }
+_INFERENCES: Final = {
+    "owner": "“{words}” is {meant}.",
+    "field": "“{words}” is about {meant}.",
+    "choice": "“{words}” is the choice {meant}.",
+    "has": "The condition on “{words}” fails unless {meant}.",
+}
 _MOST_ROWS: Final = 50
 
 
@@ -63,9 +69,20 @@ def paraphrase(compiled: Compiled, said: Sentence) -> list[ParaphraseLine]:
             predicates |= {predicate.key: predicate for predicate in meaning.question.new_predicates}
         if isinstance(meaning, Fact) and meaning.predicate not in predicates:
             return [ParaphraseLine("A fact that no rule reads.")]
-        return list(_Paraphrase(predicates).of(meaning, said))
+        return [*Paraphraser(predicates).of(meaning, said), *_inferred(compiled, said)]
     declared = (m.predicate for m in compiled.source.mentions if said.start <= m.start < said.end)
     return [ParaphraseLine(f"An input, “{key}”: {described(predicates[key])}.") for key in declared]
+
+
+def _inferred(compiled: Compiled, said: Sentence) -> Iterator[ParaphraseLine]:
+    """Yield what was worked out from the vocabulary, because the sentence leaves it unsaid."""
+    lines = []
+    for start, end, kind, _, meant in compiled.source.inferences:
+        if said.start <= start < said.end:
+            words = " ".join(compiled.source.plain[start:end].split())
+            lines.append(ParaphraseLine(_INFERENCES[kind].format(words=words, meant=meant)))
+    if lines:
+        yield ParaphraseLine("Filled in from the vocabulary:", list(dict.fromkeys(lines)))
 
 
 def described(predicate: Predicate) -> str:
@@ -88,14 +105,14 @@ def _noun(variable: Variable) -> str:
     return variable_noun(variable) + (number.group() if number else "")
 
 
-def _introduced(variable: Variable) -> str:
+def introduced(variable: Variable) -> str:
     """Return the words that introduce a variable: its kind, and its noun if that is another."""
     noun = _noun(variable)
     kind = "thing or person" if variable.kind == THING else variable.kind
     return noun if noun == kind else f"{kind} (the {noun})"
 
 
-class _Paraphrase(English):
+class Paraphraser(English):
     """Says the meaning of a sentence as a tree of lines."""
 
     def expression(self, expression: Expression, *, nested: bool = False, figure: bool = True) -> str:
@@ -135,7 +152,10 @@ class _Paraphrase(English):
         lines = []
         for rule in rules[:_MOST_ROWS]:
             if rule.implied:
-                lines.append(ParaphraseLine(f"Where that fails, {self._conclusion(rule).text}"))
+                among = "" if rule.condition == ALWAYS else f" and {self.condition(rule.condition, nested=True)}"
+                lines.append(ParaphraseLine(f"Where that fails{among}, {self._conclusion(rule).text}"))
+            elif rule.mode != first.mode:
+                lines.append(ParaphraseLine("Where every rule above fails:", self._rule(rule)))
             elif rule.row_line:
                 lines.append(ParaphraseLine(f"By the row at line {rule.row_line}:", self._rule(rule)))
             else:
@@ -155,7 +175,7 @@ class _Paraphrase(English):
         conclusion = self._conclusion(rule)
         if rule.unconditional:
             return [conclusion._replace(text=capitalised(conclusion.text))]
-        some = listed([with_article(_introduced(variable)) for variable in rule.existentials])
+        some = listed([with_article(introduced(variable)) for variable in rule.existentials])
         opening = f"If there is {some} such that" if some else "If"
         return [self._branch(opening, rule.condition), conclusion._replace(text=f"Then {conclusion.text}")]
 
@@ -170,7 +190,7 @@ class _Paraphrase(English):
         what = (
             "the number" if total.operator == "number" else f"the {total.operator} of {self.expression(total.amount)}"
         )
-        opening = f"{value} is {what}, taking each {_introduced(total.member)}"
+        opening = f"{value} is {what}, taking each {introduced(total.member)}"
         return (
             ParaphraseLine(opening + ".")
             if total.condition == ALWAYS
@@ -178,18 +198,19 @@ class _Paraphrase(English):
         )
 
     def _for_every(self, variables: Sequence[Variable], lines: Sequence[ParaphraseLine]) -> ParaphraseLine:
-        each = listed([f"every {_introduced(variable)}" for variable in dict.fromkeys(variables)])
+        each = listed([f"every {introduced(variable)}" for variable in dict.fromkeys(variables)])
         return ParaphraseLine(f"For {each}:" if each else "Once:", lines)
 
     def _branch(self, opening: str, condition: Condition) -> ParaphraseLine:
         """Return the condition's lines, with these words in front of the first."""
-        line = self._line(condition)
+        line = self.line(condition)
         return ParaphraseLine(f"{opening} {line.text}", line.under)
 
-    def _line(self, condition: Condition, negated: bool = False) -> ParaphraseLine:
+    def line(self, condition: Condition, negated: bool = False) -> ParaphraseLine:
+        """Return the condition or its negation, with a line under it for each of its parts."""
         match condition:
             case Not():
-                return self._line(condition.condition, not negated)
+                return self.line(condition.condition, not negated)
             case AtLeast() if condition.parts:
                 return self._list(condition, negated)
             case Some():
@@ -202,7 +223,7 @@ class _Paraphrase(English):
     def _list(self, condition: AtLeast, negated: bool) -> ParaphraseLine:
         total = len(condition.parts)
         needed = total + 1 - condition.count if negated else condition.count
-        parts = [self._line(part, negated) for part in condition.parts]
+        parts = [self.line(part, negated) for part in condition.parts]
         if needed == total:
             return ParaphraseLine("all of these are true:", parts)
         if needed == 1:
@@ -210,7 +231,7 @@ class _Paraphrase(English):
         return ParaphraseLine(f"at least {needed} of these are true:", parts)
 
     def _quantified(self, condition: Some, negated: bool) -> ParaphraseLine:
-        member = _introduced(condition.variable)
+        member = introduced(condition.variable)
         if condition.from_every and negated:
             *where, failing = conjuncts(condition.condition)
             given = [self._branch("if" if at == 0 else "and", part) for at, part in enumerate(where)]

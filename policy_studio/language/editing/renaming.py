@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
+from functools import partial
 from itertools import count
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from policy_studio.language.compiler import Compiled, compile_policy
+from policy_studio.language.diagnostics import TextEdit, edited
+from policy_studio.language.editing.differences import edits_between
 from policy_studio.language.editing.glossary import Glossary, GlossaryTerm, inflected
+from policy_studio.language.editing.strict_form import strict_form
+from policy_studio.language.incremental import Memory
 from policy_studio.language.inflection import looks_inflected, plural, regular_plural, third_person, with_article
 from policy_studio.language.printer import capitalised
 from policy_studio.language.syntax.lexer import plain_forms, words_of
@@ -25,20 +30,35 @@ _KIND_LISTS: Final = ("kinds", "closed_kinds", "open_kinds")
 _COMPARED_APART: Final = frozenset({"text", "predicates", "names", "fact_origins", "closed_world", *_KIND_LISTS})
 
 
-class TextEdit(NamedTuple):
-    """Text to put in place of a span of the policy."""
-
-    start: int
-    end: int
-    text: str
-
-
 def renaming(compiled: Compiled, term: GlossaryTerm, name: str) -> list[TextEdit]:
     """Return the edits that rename a term, in the order of the text.
 
     Raise InputError if they would change what the policy means.
     """
     name = _tidy(name, term)
+    try:
+        return _in_either_plural(compiled, term, name)
+    except InputError:
+        if not (spelt_out := _spelling_out(compiled, term)):
+            raise
+    # Words such as `held by` point to a field without naming it, and would lose it under its new name.
+    text = edited(compiled.source.text, spelt_out)
+    return edits_between(compiled.source.text, edited(text, _in_either_plural(compile_policy(text), term, name)))
+
+
+def _spelling_out(compiled: Compiled, term: GlossaryTerm) -> list[TextEdit]:
+    """Return the edits that write in strict words each everyday sentence which may rest on the term's name."""
+    source, named = compiled.source, {found.start for found in Glossary(compiled).occurrences(term)}
+    unnamed = [it.start for it in source.inferences if it.predicate == term.key and it.kind == "field"]
+    unnamed += [
+        it.start for it in source.mentions if it.predicate == term.key and named.isdisjoint(range(it.start, it.end))
+    ]
+    sentences = filter(None, dict.fromkeys(map(source.sentence_around, sorted(unnamed))))
+    read = partial(compile_policy, memory=Memory())
+    return [edit for sentence in sentences if (edit := strict_form(compiled, sentence, read))]
+
+
+def _in_either_plural(compiled: Compiled, term: GlossaryTerm, name: str) -> list[TextEdit]:
     try:
         return _checked_edits(compiled, term, name, plural)
     except InputError:
@@ -55,11 +75,7 @@ def _checked_edits(
     if compiled.book is None:
         raise InputError("Mend the policy's errors first. Until then, not every use of the term can be found.")
     edits = list(_edits(compiled, term, name, pluralise))
-    pieces, at = [], 0
-    for start, end, new in edits:
-        pieces += [text[at:start], new]
-        at = end
-    renamed = compile_policy("".join(pieces) + text[at:])
+    renamed = compile_policy(edited(text, edits))
     refusal = f"“{term.name}” cannot become “{name}”"
     if renamed.book is None:
         first = next(problem for problem in renamed.problems if problem.severity == "error")

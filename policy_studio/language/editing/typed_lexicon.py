@@ -35,9 +35,10 @@ _USUAL: Final = JOINING | {
 }  # fmt: skip
 # These are offered only as part of a predicate, or are for the question box.
 _NEVER_ALONE: Final = frozenset(
-    "MODAL HAS_NOT NOT DO HAVE WHICH WHAT_IS OPEN CLOSE LAST_COMMA PICK_COMMA EVERY_COMMA NAMED".split()
+    """MODAL HAS_NOT NOT DO HAVE WHICH HOW_MANY ARE_THERE WHAT_IS OPEN CLOSE LAST_COMMA PICK_COMMA EVERY_COMMA
+    NAMED""".split()
 )
-_VERBS: Final = frozenset({"IS", "DO_NOT", "MODAL", "HAS", "HAS_NO", "HAS_NOT", "VERB", "BASE_VERB"})
+VERBS: Final = frozenset({"IS", "DO_NOT", "MODAL", "HAS", "HAS_NO", "HAS_NOT", "VERB", "BASE_VERB"})
 _PHRASES: Final = frozenset({"VERB", "BASE_VERB", "MODAL_VERB", "PARTICIPLE", "COMPLEMENT"})
 _VALUES: Final = frozenset(
     "VALUE_OF VALUE_2_OF POSSESSED POSSESSED_2 ITS_VALUE ITS_VALUE_2 NOUN NOUN_2 CONSTANT".split()
@@ -62,6 +63,8 @@ class Typing(NamedTuple):
     valued: bool = False  # a value has been read, and not only a record named
     inner: bool = False  # that value may be only the end of a longer one, as in `the year of the date`
     compared: bool = False  # the subject has had its verb
+    in_description: bool = False  # the conclusion's subject has a description, and its verb is still to come
+    in_plural: bool = False  # and that subject is in the plural
     # After a predicate's words, these are the kinds of its next argument, and "" if it may end.
     further: frozenset[str] = frozenset()
 
@@ -200,15 +203,15 @@ class TypedLexicon:
                 state = state._replace(last=_type_of(fitting), waiting=())
         if terminal in ("ARGUMENT_WORD", "MEASURE_TO", "PART_OF", "PICK_AND", "MULTIPLY"):
             state = state._replace(inner=True)
-        if state.inner and (terminal in _VERBS or terminal in _ARITHMETIC):
+        if state.inner and (terminal in VERBS or terminal in _ARITHMETIC):
             state = state._replace(last=None)
         if state.previous in _PHRASES:
             may_end, may_go_on = "" in state.further, bool(state.further - {""})
             if not (may_end if terminal in _BREAKS else may_go_on):
                 return None
-        if terminal in _VERBS and not state.compared and state.previous not in ("", *_BREAKS):
+        if terminal in VERBS and not state.compared and state.previous not in ("", *_BREAKS):
             state = state._replace(subject=state.last)
-        if terminal in _VERBS or terminal in _TESTS or terminal in _PHRASES:
+        if terminal in VERBS or terminal in _TESTS or terminal in _PHRASES:
             after = self._verb_phrase(state, terminal, words)
         elif terminal in _BREAKS:
             concluding = terminal in ("THEN", "LAST_COMMA") and self._opened.purpose != "guarantee"
@@ -287,7 +290,7 @@ class TypedLexicon:
             if (kind := self._variables.get(" ".join(words[1:]))) is None:
                 return None
         elif terminal == "NAME":
-            if words == ("a",):
+            if words == ("a",) or words in vocabulary.kinds:
                 return None
             kind = next((kind for name, kind in self._names.items() if name.casefold() == " ".join(words)), None)
         elif terminal == "IT":

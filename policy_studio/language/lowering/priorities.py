@@ -57,9 +57,10 @@ def rules_of(
         if draft.exactly:
             changes: dict[str, Any] = {"outcome": not head.outcome, "condition": draft.restriction, "existentials": ()}
             rules.append(replace(rule, number=number + 1, mode="otherwise", implied=True, **changes))
-        for count, alternative in enumerate(draft.alternatives, 1):
-            default = replace(classified, mode="otherwise")
-            rules += rules_of(default, [alternative], origin, sentence + count, first_number + len(rules))
+        for alternative in draft.alternatives:
+            own = replace(classified, mode="otherwise") if alternative.is_default else classified
+            own_sentence = rules[-1].sentence + alternative.is_default
+            rules += rules_of(own, [alternative], origin, own_sentence, first_number + len(rules))
     return rules
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from policy_studio.language.diagnostics import Ambiguity, Objection, Refusal
+from policy_studio.language.diagnostics import Ambiguity, Fix, Objection, Refusal, TextEdit
 from policy_studio.language.lowering.scope import Binding, SentenceScope
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
@@ -63,7 +63,8 @@ class RuleDraft(NamedTuple):
     exactly: bool = False
     row: int = 0  # of a table's rows, of which its headings are the 0th
     first_match: bool = False
-    alternatives: tuple[RuleDraft, ...] = ()  # the rules that its inline `otherwise`s give
+    alternatives: tuple[RuleDraft, ...] = ()  # the rules that its further cases and its inline `otherwise`s give
+    is_default: bool = False  # It is the rule of an inline `otherwise`.
 
 
 class RuleReader(ABC):
@@ -277,10 +278,26 @@ def _is_either(tree: Parse, context: ParseContext) -> bool:
             other[-1],
             "Mixing “and” with “or” has two readings. Put the conditions in bullets under "
             "“all of these are true:” or “any of these is true:”, and indent one list inside the other.",
+            *_groupings(tree, context),
         )
     if joins and joins[-1][-1].key == ",":
         raise Refusal(joins[-1], "This list does not say “and” or “or”. Put one before its last part.")
     return bool(named) and joining_word(named[0]) == "or"
+
+
+def _groupings(tree: Parse, context: ParseContext) -> Iterator[Fix]:
+    """Yield the two ways to put a mixed list in bullets, if it ends a sentence that has none yet."""
+    piece, joins = context.piece, [joining_word(context.words(token)) for token in tree.children[1::2]]
+    if piece.indent >= 0 or piece.bullets or tree.extent.stop < len(piece.words) or "," in joins:
+        return
+    items = [written(context.words(item)) for item in tree.children[::2]]
+    for outer, inner, opening in (("or", "and", "any of these is true:"), ("and", "or", "all of these are true:")):
+        bullets = items[:1]
+        for join, item in zip(joins, items[1:], strict=True):
+            bullets[-1:] = [f"{bullets[-1]} {inner} {item}"] if join == inner else [bullets[-1], item]
+        title = "Read it as " + f" {outer} ".join(it if it in items else f"({it})" for it in bullets)
+        words = context.words(tree)
+        yield Fix(title, (TextEdit(words[0].start, words[-1].end, "\n- ".join([opening, *bullets])),))
 
 
 def joining_word(words: Sequence[Word]) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from policy_studio.language.diagnostics import Objection, Refusal
+from policy_studio.language.diagnostics import Fix, Objection, Refusal, TextEdit
 from policy_studio.language.lowering.dialect import Classified, Dialect, classify
 from policy_studio.language.objections.resemblance import ARTICLES, stem
 from policy_studio.language.printer import AUXILIARIES
@@ -96,4 +96,5 @@ def _objection(heading: Heading, sentence: Sentence, source: SourceText) -> Obje
     found = keys(sentence.head.words)
     if "exactly" not in found and _LATER_CONDITION_WORDS.intersection(found):
         return Objection(heading, f"{message} In a rule, a condition follows “if” or “unless”.")
-    return Objection(heading, message, f"{title}\n{rule}" if title.strip("# ") else rule)
+    edit = TextEdit(heading.start, heading.end, f"{title}\n{rule}" if title.strip("# ") else rule)
+    return Objection(heading, message, Fix("Put the rule on its own line", (edit,)))

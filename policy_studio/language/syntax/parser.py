@@ -6,6 +6,7 @@ through lark's LALR tables and returns every parse: the parser never picks one.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
@@ -60,10 +61,10 @@ class _States(dict[int, dict[str, int]]):
     """Each state's moves, read when they are first needed. A negative move reduces, and any other shifts."""
 
     def __init__(self, lines: list[str]) -> None:
-        self._lines = lines
+        self.lines = lines
 
     def __missing__(self, state: int) -> dict[str, int]:
-        moves = (move.split("=") for move in self._lines[state].split() if "=" in move)
+        moves = (move.split("=") for move in self.lines[state].split() if "=" in move)
         return self.setdefault(state, {symbol: int(target) for symbol, target in moves})
 
 
@@ -82,6 +83,10 @@ class Automaton:
         self._states = _States(states)
         self.after = lru_cache(maxsize=50_000)(self._after)
         self.accepted = lru_cache(maxsize=5_000)(self._accepted)
+
+    @property
+    def terminals(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\b([A-Z][A-Z_0-9]*)=", " ".join(self._states.lines)))
 
     def _after(self, stack: Stack, terminal: str) -> Stack | None:
         """Return the stack of states once the terminal has been taken, or None if it cannot stand here."""

@@ -8,7 +8,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
-from policy_studio.language.diagnostics import LineIndex, Located, Objection, Problem, Refusal, Silenced
+from policy_studio.language.diagnostics import (
+    Addition,
+    Fix,
+    LineIndex,
+    Located,
+    Objection,
+    Problem,
+    Refusal,
+    Remedy,
+    Severity,
+    Silenced,
+)
+from policy_studio.language.syntax.fixes import adding, replacing, with_condition
 from policy_studio.language.syntax.lexer import Word, keys, plain_forms, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.rules import Origin
@@ -112,6 +124,10 @@ class Sentence:
     def in_example(self) -> bool:
         return self.heading is not None and self.heading.opens_example
 
+    def piece_around(self, offset: int) -> Piece:
+        """Return the bullet that this offset lies in, or else the sentence's own words."""
+        return next((it for it in reversed(self.head.flattened()) if it.words[0].start <= offset), self.head)
+
     def all_words(self) -> list[Word]:
         """Return its words with those of its bullets and of its table."""
         return self.head.all_words() + [word for row in self.rows for cell in row.cells for word in cell]
@@ -129,6 +145,7 @@ class SourceText:
         self.spans: list[TextSpan] = []
         self.mentions: list[Mention] = []
         self.inferences: list[Inference] = []
+        self.everyday: set[int] = set()  # where each sentence starts that was read in the everyday forms
         self.problems: list[Problem] = []
         self.has_errors = False
         self.silenced: list[Silenced] = []
@@ -150,12 +167,32 @@ class SourceText:
     def line_of(self, offset: int) -> int:
         return bisect_right(self._lines.starts, offset)
 
-    def report(self, refusal: Refusal, severity: Literal["error", "warning"] = "error") -> None:
+    def report(self, refusal: Refusal, severity: Severity = "error") -> None:
         """Record a problem, unless it is silenced by an error that is already recorded."""
         if isinstance(refusal, Silenced) and self.has_errors:
             return
         self.has_errors |= severity == "error"
-        self.problems.append(self._lines.problem(refusal, severity))
+        fixes = tuple(filter(None, (self._fix(refusal, remedy) for remedy in refusal.remedies)))
+        self.problems.append(self._lines.problem(refusal, refusal.message, severity, fixes))
+
+    def _fix(self, refusal: Refusal, remedy: Remedy) -> Fix | None:
+        """Return the edits that a remedy comes to in this text, or None if it has no place there."""
+        if isinstance(remedy, Fix):
+            return remedy
+        if isinstance(remedy, str):
+            return replacing(refusal, self.plain[refusal.start : refusal.end], remedy)
+        if (sentence := self.sentence_around(refusal.start)) is None:
+            return None
+        if isinstance(remedy, Addition):
+            return adding(remedy.text, sentence.end)
+        piece = sentence.piece_around(refusal.start)
+        return (
+            None if sentence.rows else with_condition(remedy, piece.words, refusal.start, is_bullet=piece.indent >= 0)
+        )
+
+    def sentence_around(self, offset: int) -> Sentence | None:
+        at = bisect_right(self.sentences, offset, key=lambda sentence: sentence.start) - 1
+        return self.sentences[at] if at >= 0 and offset < self.sentences[at].end else None
 
     def uphold_objections(self, format: str) -> None:
         """Report the objections as errors, last of all. Each replaces a warning about its words, but no error."""

@@ -25,6 +25,7 @@ from policy_studio.language.syntax.source import STRAY_TABLE, Piece, SourceText,
 from policy_studio.language.typed.checks import nones, plain_numbers, safety, subjects, untied_variables
 from policy_studio.language.typed.checks.choices import misspelt_choices
 from policy_studio.language.typed.checks.intervals import reversed_ends
+from policy_studio.language.typed.checks.missing_defaults import missing_defaults
 from policy_studio.language.typed.everyday import optional_fields
 from policy_studio.language.typed.everyday.rules import EverydayReader
 from policy_studio.language.typed.figures import ambiguous_figures, currency_of
@@ -321,6 +322,8 @@ class TypedDialect:
             source.report(refusal)
         if all_read:
             source.objections += nones.untested_nones(book, vocabulary, source.mentions)
+            for refusal in missing_defaults(Usage(book)):
+                source.report(refusal, "warning")
         used = {key for key, _, _ in uses}
         used |= {read.predicate for rule in book.rules if rule.sentence > 0 for read in reads[rule]}
         for refusal, near_miss in safety.unused_conclusions(vocabulary, used):

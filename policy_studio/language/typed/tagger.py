@@ -41,6 +41,8 @@ SET_PHRASES: Final = Phrases(
         "MODAL": " | ".join(sorted(AUXILIARIES - {"is"} | {"need"})),
         "WHAT_IS": "what is | what are",
         "WHICH": "which",
+        "HOW_MANY": "how many",
+        "ARE_THERE": "are there",
         "WHETHER": "whether",
         "TABLE": "given by this table : | given by the first matching row of this table :",
         "COMPARATOR": " | ".join(COMPARATORS),

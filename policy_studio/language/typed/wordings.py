@@ -13,8 +13,8 @@ from policy_studio.language.syntax import parser
 from policy_studio.language.syntax.lexer import Word, quote
 from policy_studio.language.syntax.parse_tree import Token
 from policy_studio.language.typed.everyday.conclusions import EverydayConclusion, StrictWording
-from policy_studio.language.typed.everyday.phrases import EVERYDAY_PHRASES
 from policy_studio.language.typed.everyday.tagger import could_open_description, tag_everyday
+from policy_studio.language.typed.everyday_phrases import EVERYDAY_PHRASES
 from policy_studio.language.typed.figures import currency_of
 from policy_studio.language.typed.learning.conclusions import ConclusionWords
 from policy_studio.language.typed.learning.phrasing import roles_in

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.diagnostics import Addition, FurtherCondition, Located, Refusal
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import Binding, SentenceScope
 from policy_studio.language.printer import English
@@ -85,12 +85,17 @@ def check_none_is_tested(
     tested = {t.arguments[0] for term in parts for t in walk(term) if isinstance(t, Comparison) and t.operator == "has"}
     for read, words in reads:
         if read not in tested:
-            english, test = English(vocabulary.predicates), Comparison("has", (read,))
-            raise Refusal(
-                words,
-                f"{quote(words)} can be none, and this rule does not say what follows then. "
-                f"Add a {part}: “{english.condition(test)}”, or “{english.condition(test, True)}”.",
-            )
+            raise untested_none(words, read, "this rule does not say what follows then", vocabulary, part)
+
+
+def untested_none(
+    where: Located | Sequence[Located], read: Read, cause: str, vocabulary: TypedVocabulary, part: str = "condition"
+) -> Refusal:
+    """Return the refusal of a value that can be none, with a remedy for each thing that could follow from that."""
+    english, test = English(vocabulary.predicates), Comparison("has", (read,))
+    has, has_none = english.condition(test), english.condition(test, True)
+    message = f"“{english.expression(read)}” can be none, and {cause}. Add a {part}: “{has}”, or “{has_none}”."
+    return Refusal(where, message, FurtherCondition(has, "and"), FurtherCondition(has_none, "or"))
 
 
 def values_that_can_be_none(rules: Sequence[Rule], seeds: Iterable[str]) -> set[str]:
@@ -148,7 +153,7 @@ def unused_conclusions(vocabulary: TypedVocabulary, used: set[str]) -> Iterator[
         else:
             ask = f"Decide {'' if predicate.type else 'whether '}{key}."
             message = f"Nothing uses or decides “{key}”. Use it in a rule, add “{ask}”, or remove it."
-            yield Refusal(words, message, addition=ask), False
+            yield Refusal(words, message, Addition(ask)), False
 
 
 def _corrected(words: Sequence[Word], key: str, meant: str) -> str | None:

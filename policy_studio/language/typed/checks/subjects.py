@@ -49,7 +49,7 @@ def refuse_plural_as_name(
     own, kind = words[: len(str(subject.value).split())], subject.type.unit
     if own[0].kind != "word" or written(own) != subject.value or matched(words[len(own) :])[0] in ("is", "has", "'s"):
         return
-    found = matched(own)
+    found = matched(own[1:] if own[0].key in ("only", "no", "all") else own)
     choices = (vocabulary.predicates[key] for key in vocabulary.index.keys("CHOICE_PLURAL", found))
     is_plural = vocabulary.kinds.get(found) == kind and found != matched_text(kind)
     is_plural |= any(field.argument_kinds == (kind,) for field in choices)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Final
 
 from policy_studio.language.diagnostics import Ambiguity, Refusal
@@ -12,8 +13,8 @@ from policy_studio.language.lowering.scope import SentenceScope
 from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import Word, quote
 from policy_studio.language.syntax.parse_tree import Parse, Token
+from policy_studio.language.typed import everyday_phrases as phrases
 from policy_studio.language.typed import tagger
-from policy_studio.language.typed.everyday import phrases
 from policy_studio.language.typed.everyday.fields import FieldReader, kind_of
 from policy_studio.language.typed.everyday.optional_fields import has, optional_reads, tested_in
 from policy_studio.language.typed.everyday.tagger import ChoiceList, choice_lists, choice_words
@@ -23,8 +24,8 @@ from policy_studio.language.typed.readers.expressions import Untyped
 from policy_studio.language.typed.readers.operands import Operand, typed
 from policy_studio.language.typed.vocabulary import UNTYPED, Words, matched, matched_text
 from policy_studio.logic.rules import Predicate
-from policy_studio.logic.terms import Condition, Constant, Not, Operation, Read, all_of, opposite
-from policy_studio.logic.values import DATE, NUMBER, TIME
+from policy_studio.logic.terms import Condition, Constant, Expression, Not, Operation, Read, all_of, opposite
+from policy_studio.logic.values import DATE, NUMBER, TIME, Text, Type
 
 DENIALS: Final = ("not", "neither")
 # `more than 60 days after X` is after that day, and `more than 60 days before X` is before that one.
@@ -125,6 +126,9 @@ class ComparisonReader(FieldReader):
             if fields and len(fields) == 1:
                 subject = self.implied(fields, subject, words, context)
             others = self._others(nodes, subject, context)
+            if counts := self._counts(others, subject):
+                subject = self.implied(counts, subject, words, context) if kind_of(subject) else subject
+                others = list(map(_without_unit, others))
             if (kind := kind_of(subject)) and others[0].type and others[0].type.base != "record":
                 subject = self.implied(self._fitting(others[0], kind, fields), subject, words, context)
                 others = self._others(nodes, subject, context) if nodes[0].name == "ago" else others
@@ -135,7 +139,7 @@ class ComparisonReader(FieldReader):
         elif _phrase(comparator).startswith("up to") and typed(subject)[1].base in ("date", "time"):
             if _phrase(comparator) == "up to" and tree.child("INCLUSIVE") is None:
                 message = "“up to” may include that day or not. Write “on or before” or “before”."
-                raise Ambiguity(comparator, message, ["on or before", "before"])
+                raise Ambiguity(comparator, message, "on or before", "before")
             strict = "on or before" if strict == "at most" else "before"
         return self.related(strict, comparator, subject, others, words, context)
 
@@ -146,6 +150,18 @@ class ComparisonReader(FieldReader):
         others = [self.operand(node, context) for node in nodes]
         scope.subject = outer
         return others
+
+    def _counts(self, figures: Sequence[Operand], subject: Operand) -> list[Predicate]:
+        """Return the fields that count what the last figure names, as `number of nights` does for `7 nights`."""
+        last = figures[-1]
+        if not all(isinstance(it.expression, Constant) and it.words[0].kind == "number" for it in figures):
+            return []
+        if len(last.words) != 2 or last.words[1].key in self.vocabulary.units:
+            return []
+        keys = self.vocabulary.index.keys("COUNTED", matched(last.words[1:]))
+        if isinstance(subject.expression, Read) and not kind_of(subject):
+            return [self.vocabulary.predicates[key] for key in keys if key == subject.expression.predicate]
+        return self.indexed("COUNTED", matched(last.words[1:]), kind_of(subject) or "")
 
     def _fitting(self, value: Operand, kind: str, fields: Sequence[Predicate] | None) -> list[Predicate]:
         """Return the fields that a record's comparison with this value could be about."""
@@ -185,6 +201,7 @@ class ComparisonReader(FieldReader):
         """Return the comparison that a strict comparator, or `different from`, makes of these operands."""
         is_difference = strict == "different from"
         test = self.compare("equal to" if is_difference else strict, comparator, subject, others, words, context)
+        test = replace(test, arguments=tuple(map(_as_declared, test.arguments)))
         read = test.arguments[0]
         for operand, given in zip(others, test.arguments[1:], strict=True):
             if isinstance(read, Read):
@@ -293,6 +310,18 @@ class ComparisonReader(FieldReader):
         with scope.under("neither" if joiner == "nor" else ""):
             test = self.related("one of" if joiner else "equal to", words, subject, others, words, context)
         return opposite(test) if joiner == "nor" else test
+
+
+def _as_declared(value: Expression) -> Expression:
+    """Return a choice with a type that has its declared spelling too, so that `open` and `Open` give equal terms."""
+    if isinstance(value, Constant) and isinstance(value.value, Text):
+        return Constant(value.value, Type("text", choices=(str(value.value),)))
+    return value
+
+
+def _without_unit(figure: Operand) -> Operand:
+    assert isinstance(figure.expression, Constant)
+    return Operand(figure.words, Constant(figure.expression.value, NUMBER), NUMBER)
 
 
 def _spelling(item: Sequence[Word], choices: Sequence[str]) -> str:

@@ -19,8 +19,8 @@ from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax import parser
 from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.typed.everyday.heads import head_noun
-from policy_studio.language.typed.everyday.phrases import EVERYDAY_PHRASES
 from policy_studio.language.typed.everyday.tagger import could_open_description, tag_everyday
+from policy_studio.language.typed.everyday_phrases import EVERYDAY_PHRASES
 from policy_studio.language.typed.field_index import is_participle
 from policy_studio.language.typed.learning.phrasing import DETERMINERS, roles_in
 from policy_studio.language.typed.tagger import SET_PHRASES
@@ -80,7 +80,7 @@ class EverydayConclusion:
             return None
         if found[start] == "the" and (value := self._value(start)):
             return value
-        opening = start + (found[start] == "no")
+        opening = start + (found[start] in ("no", "only"))
         subjects = [*self._subjects(opening), *self._referred_to(start)]
         subject = next((it for it in subjects if self._could_be_verb(it.end, it.is_plural)), None)
         if subject is None:

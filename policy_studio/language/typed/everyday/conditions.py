@@ -172,8 +172,11 @@ def _is_never_meant(tree: Parse, words: Sequence[Word]) -> bool:
         return True
     # In `with a discount of £5` the figure is the discount, and not some other amount of the record.
     compared = {token.extent.start for token in tree.tokens if token.name in _COMPARING}
+    # In `with the same vendor and date` both are the same, and the second is not merely there.
+    joined = {node.extent.stop + 1 for node in tree.subtrees if node.name == "likeness"}
     return any(
-        (node.name == "possession" and node.extent.stop in compared and words[node.extent.start - 1].key != "no")
+        (node.name == "possession" and node.extent.start in joined)
+        or (node.name == "possession" and node.extent.stop in compared and words[node.extent.start - 1].key != "no")
         or (node.name == "description" and says_only_its_kind(node, words))
         or (node.name == "such_that" and not (subject and node in subject.subtrees))
         for node in tree.subtrees

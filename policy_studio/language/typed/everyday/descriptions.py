@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from policy_studio.language.diagnostics import Ambiguity, Refusal
 from policy_studio.language.lowering.rules import ParseContext, deny_uses, joining_word
+from policy_studio.language.lowering.scope import Site
 from policy_studio.language.printer import listed
 from policy_studio.language.syntax.lexer import keys, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
@@ -15,7 +16,7 @@ from policy_studio.language.typed.everyday.comparisons import DENIALS
 from policy_studio.language.typed.everyday.fields import kind_of
 from policy_studio.language.typed.everyday.heads import HeadNoun, head_noun
 from policy_studio.language.typed.everyday.links import linked_field
-from policy_studio.language.typed.everyday.optional_fields import has
+from policy_studio.language.typed.everyday.optional_fields import has, without_repeated_tests
 from policy_studio.language.typed.everyday.tagger import adjective_wordings, noun_wordings
 from policy_studio.language.typed.everyday.verb_phrases import EverydayPhraseReader
 from policy_studio.language.typed.readers.operands import Operand, typed
@@ -289,11 +290,15 @@ class DescriptionReader(EverydayPhraseReader):
         for called in {field.noun.casefold(), " ".join(matched(noun))}:
             scope.records.append((called, *typed(record)))
         record.words = noun
-        condition = self.described(target, record, context, () if scope.barrier in DENIALS else records)
         read = record.expression
         assert isinstance(read, Read)
-        if field.key in self.vocabulary.needs_test and has(read) not in conjuncts(condition):
-            return all_of(self.guarded(has(read), scope), condition)
+        # The link itself says that there is such a record, whatever its description goes on to deny.
+        exists = field.key in self.vocabulary.needs_test
+        if exists:
+            scope.sites.append(Site(has(read), (tuple(words),)))
+        condition = self.described(target, record, context, () if scope.barrier in DENIALS else records)
+        if exists:
+            return without_repeated_tests(all_of(self.guarded(has(read), scope), condition))
         if condition == ALWAYS:
             raise Refusal(words, f"Every record has its {field.noun}, so {quote(words)} says nothing. Remove it.")
         return condition

@@ -15,7 +15,7 @@ from policy_studio.language.syntax.lexer import Word, in_quotes, quote, written
 from policy_studio.language.syntax.parse_tree import Parse
 from policy_studio.language.syntax.source import Inference
 from policy_studio.language.typed.checks.untied_variables import nothing_to_refer_to
-from policy_studio.language.typed.everyday.phrases import NUMBER_WORDS
+from policy_studio.language.typed.everyday_phrases import NUMBER_WORDS
 from policy_studio.language.typed.readers.expressions import Untyped
 from policy_studio.language.typed.readers.operands import Operand, typed
 from policy_studio.language.typed.readers.verb_phrases import VerbPhraseReader
@@ -111,7 +111,7 @@ class FieldReader(VerbPhraseReader):
         if len(options) > 1:
             fixes = [self.in_full(option) for option in options]
             message = f"{quote(words)} could be {listed([f'“{fix}”' for fix in fixes], 'or')}. Write the one you mean."
-            raise Ambiguity(words, message, fixes)
+            raise Ambiguity(words, message, *fixes)
         (read,) = options
         assert isinstance(read, Read)
         self.infer("owner", words, read.predicate, self.in_full(read), scope)
@@ -140,9 +140,7 @@ class FieldReader(VerbPhraseReader):
             return nothing_to_refer_to(words, name, scope, self.vocabulary)
         advice = listed([f"“{path}”" for path in paths], "or") if paths else f"“{written(words)} of …”"
         message = f"No record in this sentence has {with_article(name)}. Write {advice}."
-        if len(paths) > 1:
-            return Ambiguity(words, message, paths)
-        return Refusal(words, message, paths[0] if paths else None)
+        return (Ambiguity if len(paths) > 1 else Refusal)(words, message, *paths)
 
     def _read(self, read: Read, words: Sequence[Word], scope: SentenceScope) -> Operand:
         """Return the operand for a read that was inferred from these words, and note its use."""
@@ -224,7 +222,7 @@ class FieldReader(VerbPhraseReader):
             openings = [f"{self.in_full(Read(field.key, (typed(owner)[0],)))} is" for field in fields]
         nouns = listed([f"the {field.noun}" for field in fields], "or")
         message = f"{quote(words)} could be about {nouns}. Name the one you mean, as in “whose {fields[0].noun} is …”."
-        return Ambiguity(said, message, [f"{opening} {written(test)}" for opening in openings])
+        return Ambiguity(said, message, *(f"{opening} {written(test)}" for opening in openings))
 
     def _elided(self, tree: Parse, context: ParseContext) -> Operand:
         """Read `the requester's` or `that of the requester` as the field that the subject is of another record."""

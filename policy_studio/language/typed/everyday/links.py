@@ -6,11 +6,12 @@ from collections.abc import Collection, Sequence
 from typing import Final
 
 from policy_studio.language.diagnostics import Ambiguity, Refusal
+from policy_studio.language.inflection import looks_plural, singular, with_article
 from policy_studio.language.lowering.rules import ParseContext
 from policy_studio.language.printer import listed
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.language.typed.everyday.fields import FieldReader, kind_of
-from policy_studio.language.typed.everyday.phrases import NEUTRAL_PARTICIPLES
+from policy_studio.language.typed.everyday_phrases import NEUTRAL_PARTICIPLES
 from policy_studio.language.typed.field_index import is_participle, verb_root
 from policy_studio.language.typed.readers.operands import Operand
 from policy_studio.language.typed.vocabulary import Words, matched_text
@@ -57,16 +58,24 @@ def linked_field(
     words = [*link, *target]
     if not holding:
         raise Refusal(words, f"{owner.description}, and no field of it holds {quote(target)}. Name the field you mean.")
-    fixes = [f"whose {field.noun} is {written(target)}" for field in fields or holding]
+    # The verb may be a choice of the owner's, as `received` is of a gift's direction.
+    chosen = reader.indexed("CHOICE", (verb,), kind) if has_verb else []
+    also = f"whose {chosen[0].noun} is {link[0].text.capitalize()} and " if len(chosen) == 1 else ""
+    fixes = [f"{also}whose {field.noun} is {_as_one(target)}" for field in fields or holding]
     advice = listed([f"“{fix}”" for fix in fixes], "or")
-    if not fields and (not is_neutral or is_directed):
-        message = f"{quote(link)} says something that no field is known to record. Write {advice}"
-        raise Refusal(words, f"{message}, and any more that is meant as a condition.")
-    message = f"{quote(words)} does not say which field is meant. Write {advice}."
     follows_noun = bool(before) and before[0].key not in ("is", "are", "not", "was", "were") and said[0][:2] != "ha"
-    if len(fixes) > 1:
-        raise Ambiguity(words, message, fixes if follows_noun else ())
-    raise Refusal(words, message, fixes[0] if follows_noun else None)
+    if not fields and (not is_neutral or is_directed) and not also:
+        message = f"{quote(link)} says something that no field is known to record. Write {advice}"
+        raise Refusal(words, f"{message}, and any more that is meant as a condition.", *fixes * follows_noun)
+    message = f"{quote(words)} does not say which field is meant. Write {advice}."
+    raise (Ambiguity if len(fixes) > 1 and not also else Refusal)(words, message, *fixes * follows_noun)
+
+
+def _as_one(target: Sequence[Word]) -> str:
+    """Return the words for a record as they stand after `is`, so that `interns` becomes `an intern`."""
+    if len(target) == 1 and looks_plural(target[0].key):
+        return with_article(singular(target[0].text))
+    return written(target)
 
 
 def _has_direction(fields: Sequence[Predicate]) -> bool:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from policy_studio.language.diagnostics import Located, Refusal
+from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import SentenceScope
 from policy_studio.language.printer import English
-from policy_studio.language.syntax.lexer import quote
 from policy_studio.language.syntax.source import Inference
+from policy_studio.language.typed.checks.safety import untested_none
 from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.priority import superior_rules
 from policy_studio.logic.rules import Rule, Rulebook
@@ -65,7 +65,7 @@ def check_implied_tests(draft: RuleDraft, scope: SentenceScope, vocabulary: Type
     ):
         for read in (read for read in reads if read not in tested):
             words = next((words for found, words in scope.nullable if found == read), scope.sentence.words)
-            raise _untested(words, quote(words), cause, read, vocabulary)
+            raise untested_none(words, read, cause, vocabulary)
 
 
 def settled_by_defaults(
@@ -88,8 +88,7 @@ def settled_by_defaults(
             own = (it for it in implied.get(read.predicate, ()) if origin.start <= it.start < origin.end)
             place = next((it for it in own if it.meant == meant), None)
             if place and (default := _opposite_default(rule, rivals, book)):
-                name = f"“{english.expression(read)}”"
-                yield _untested(place, name, f"{default} would then settle the case", read, vocabulary)
+                yield untested_none(place, read, f"{default} would then settle the case", vocabulary)
 
 
 def _needed_reads(condition: Condition, is_affirmed: bool = True) -> Iterator[Read]:
@@ -117,11 +116,3 @@ def _opposite_default(rule: Rule, rivals: Mapping[str, Sequence[Rule]], book: Ru
             return f"the {name} at line {other.origin.line}"
     is_closed = book.closed_world and rule.outcome is True and not book.predicates[rule.predicate].is_input
     return "“Whatever cannot be shown is false”" if is_closed else ""
-
-
-def _untested(
-    where: Located | Sequence[Located], name: str, cause: str, read: Read, vocabulary: TypedVocabulary
-) -> Refusal:
-    english = English(vocabulary.predicates)
-    tests = f"“{english.condition(has(read))}”, or “{english.condition(has(read), True)}”"
-    return Refusal(where, f"{name} can be none, and {cause}. Add a condition: {tests}.")

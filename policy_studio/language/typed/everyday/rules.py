@@ -98,6 +98,9 @@ class EverydayReader(EverydayConditionReader):
         """Refuse the rules whose parts readers would put together in different ways."""
         opening = tree.child("ONLY_IF", "EXACTLY_WHEN")
         others = [node for node in tree.children if node.name in ("exception", "alternative")]
+        if (only := tree.child("conclusion").child("ONLY")) is not None and len(tree.children) > 1:
+            message = "After “only”, a condition could narrow those who qualify, or the whole rule. Write “only if”."
+            raise Ambiguity(context.words(only), message)
         if tree.child("conclusion").child("NO") is not None and (opening or tree.child("alternative")):
             words = context.words(opening or tree.child("alternative"))
             raise Ambiguity(
@@ -141,13 +144,14 @@ class EverydayReader(EverydayConditionReader):
     # Conclusions
 
     def _concluded(self, rule: Parse, context: ParseContext) -> Head:
-        """Return the rule's conclusion, which `no` and `only if` deny."""
+        """Return the rule's conclusion, which `no`, `only` and `only if` deny."""
         tree, scope = rule.child("conclusion"), context.scope
         clause = tree.child("clause")
         if clause is not None:
             self._check_clause(clause, context)
+        known = len(scope.uses)
         head = self.conclusion(tree, context)
-        denial = tree.child("NO") or rule.child("ONLY_IF")
+        denial = tree.child("NO", "ONLY") or rule.child("ONLY_IF")
         if denial is None:
             return head
         words = [word for word in context.words(denial) if word.key != ","]
@@ -155,6 +159,12 @@ class EverydayReader(EverydayConditionReader):
             raise Refusal(words, f"{quote(words)} denies a wording, and cannot give a value. Write “if”.")
         if denial.name == "NO" and (clause.children[0].name != "description" or clause.children[0].child("DETERMINER")):
             raise Refusal(words, "“No” goes before a kind of record, as in “No claim is payable unless …”.")
+        if denial.name == "ONLY":
+            subject = scope.bindings[0] if clause.children[0].name == "description" else None
+            if subject is None or subject.restriction == ALWAYS or len(scope.bindings) > 1:
+                raise Refusal(words, "“Only” goes before a description, as in “Only insured trips may be booked.”")
+            scope.restrict(subject, opposite(optional_fields.without_repeated_tests(subject.restriction)))
+            deny_uses(scope, known)
         said = clause.children[1]
         if denied(said, context):
             message = (
@@ -205,12 +215,15 @@ class EverydayReader(EverydayConditionReader):
         if draft.restriction != ALWAYS:
             message = "This “otherwise” could cover only the records described, or all. Put the description after “if”."
             raise Ambiguity(words, message)
+        for before, node in pairwise(alternatives):
+            if node.child("NEXT_CASE") and not before.child("NEXT_CASE"):
+                raise Refusal(context.words(node), "A case cannot follow an “otherwise”. Put that last.")
         for node in alternatives[:-1]:
             if node.child("IF") is None:
                 raise Refusal(context.words(node), "Only the last “otherwise” can be without “if”. Add a condition.")
 
     def _alternative(self, tree: Parse, first: RuleDraft, context: ParseContext) -> RuleDraft:
-        """Return the rule that an inline `otherwise` gives, which is that of an `Otherwise` sentence."""
+        """Return the rule of an inline `otherwise`, or of a further case."""
         scope, words, head = context.scope, context.words(tree), first.head
         bindings = scope.bindings
         scope.bindings = [binding for binding in bindings if binding.variable in head.arguments]
@@ -236,7 +249,7 @@ class EverydayReader(EverydayConditionReader):
         draft = self.assemble(other, optional_fields.without_repeated_tests(condition), scope)
         self._check(draft, scope)
         scope.bindings = list(dict.fromkeys([*bindings, *scope.bindings]))
-        return draft
+        return draft._replace(is_default=tree.child("NEXT_CASE") is None)
 
 
 def _with_restriction_first(draft: RuleDraft) -> RuleDraft:

@@ -9,7 +9,7 @@ from policy_studio.language.inflection import PREPOSITIONS, looks_inflected
 from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.syntax.tagger import Offers
-from policy_studio.language.typed.everyday.phrases import EVERYDAY_PHRASES, ONE_UNIT
+from policy_studio.language.typed.everyday_phrases import EVERYDAY_PHRASES, ONE_UNIT
 from policy_studio.language.typed.field_index import is_participle, verb_root
 from policy_studio.language.typed.tagger import SET_PHRASES, tag
 from policy_studio.language.typed.vocabulary import TypedVocabulary, Words, matched, matched_text
@@ -49,7 +49,9 @@ def choice_lists(words: Sequence[Word], found: Words, at: int, vocabulary: Typed
                 yield ChoiceList(items, joiner, is_plural, end)
             join = next((join for join in _LIST_JOINS if found[end : end + len(join)] == join), None)
             if join and joiner in ("", ",", join[-1]):
-                pending.append((items, join[-1], end + len(join)))  # type: ignore[arg-type]
+                # In `a Manager or a Director` each choice has the article of the first.
+                repeats_article = at > 0 and found[at - 1] == "a" and found[end + len(join) :][:1] == ("a",)
+                pending.append((items, join[-1], end + len(join) + repeats_article))  # type: ignore[arg-type]
 
 
 def _choices_at(
@@ -74,10 +76,15 @@ def _is_set_phrase(word: str) -> bool:
 
 
 def adjective_wordings(found: Words, vocabulary: TypedVocabulary) -> tuple[list[Predicate], bool]:
-    """Return the wordings that an adjective such as `sole-source` names, and whether it denies them with `non-`."""
+    """Return the wordings that an adjective such as `sole-source` names, and whether `non-` or `un` denies them."""
     parts = tuple(part for word in found for part in word.split("-"))
-    for words, is_denied in ((found, False), (parts, False), (parts[1:], True)):
-        if (not is_denied or parts[0] == "non") and (keys := vocabulary.statements.get(("is", *words))):
+    spellings = [(found, False), (parts, False)]
+    if parts[0] in ("non", "un"):
+        spellings.append((parts[1:], True))
+    elif len(parts) == 1 and parts[0].startswith("un"):
+        spellings.append(((parts[0][2:],), True))
+    for words, is_denied in spellings:
+        if keys := vocabulary.statements.get(("is", *words)):
             return [vocabulary.predicates[key] for key in keys], is_denied
     return [], False
 

@@ -10,7 +10,7 @@ from policy_studio.language.lowering.rules import ParseContext, deny_uses
 from policy_studio.language.lowering.scope import PredicateUse
 from policy_studio.language.syntax.lexer import Word, quote
 from policy_studio.language.syntax.parse_tree import Parse, Token
-from policy_studio.language.typed.everyday import phrases
+from policy_studio.language.typed import everyday_phrases as phrases
 from policy_studio.language.typed.everyday.comparisons import DENIALS, ComparisonReader
 from policy_studio.language.typed.everyday.fields import kind_of
 from policy_studio.language.typed.everyday.tagger import possession_wordings
@@ -101,9 +101,13 @@ class EverydayPhraseReader(ComparisonReader):
         )
 
     def _likeness(self, tree: Parse, subject: Operand, context: ParseContext) -> Condition:
-        """Return `the same department as …` or `a higher grade than …`, which compare one field of two records."""
-        scope, words = context.scope, context.words(tree)
-        comparator, name = (context.words(node) for node in tree.children[:2])
+        """Return `the same department as …` or `a higher grade than …`, which compare fields of two records."""
+        names = [context.words(node) for node in tree.children if node.name == "NOUN"]
+        return all_of(*(self._alike(tree, name, subject, context) for name in names))
+
+    def _alike(self, tree: Parse, name: Sequence[Word], subject: Operand, context: ParseContext) -> Condition:
+        """Return what a likeness says of the field with this name."""
+        scope, words, comparator = context.scope, context.words(tree), context.words(tree.children[0])
         strict, noun = phrases.LIKENESSES[" ".join(matched(comparator))], matched(name)
         own = self.value(noun, "", [subject], name, scope)
         if tree.child("THAN") is None:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import Final
 
-from policy_studio.language.diagnostics import Objection, Refusal, closest, did_you_mean
+from policy_studio.language.diagnostics import Addition, Objection, Refusal, closest, did_you_mean
 from policy_studio.language.inflection import with_article
 from policy_studio.language.syntax.lexer import Word, begins, quote
 from policy_studio.language.typed.figures import figure_lengths, read_figure
@@ -112,7 +112,7 @@ def _named_type(words: Sequence[Word], vocabulary: TypedVocabulary) -> Type:
         raise Refusal(words, f"{quote(words)} is not a type. {_TYPES}{did_you_mean(meant)}", fix)
     declaration = f"{with_article(name).capitalize()} is a kind of record."
     message = f"{quote(words)} is not a type. {_TYPES} To declare it as a kind, add “{declaration}”"
-    raise Refusal(words, message, addition=declaration)
+    raise Refusal(words, message, Addition(declaration))
 
 
 def _choices(words: Sequence[Word]) -> tuple[Type, int]:

@@ -20,6 +20,7 @@ from policy_studio.language.typed.vocabulary import matched
 from policy_studio.logic.rules import DATE_KIND, Query, What, Whether, Which
 from policy_studio.logic.terms import (
     ALWAYS,
+    Aggregate,
     Comparison,
     Condition,
     Constant,
@@ -27,8 +28,10 @@ from policy_studio.logic.terms import (
     Read,
     Statement,
     Variable,
+    all_of,
     opposite,
 )
+from policy_studio.logic.values import NUMBER
 
 
 class QuestionReader(TypedReader):
@@ -61,11 +64,13 @@ class QuestionReader(TypedReader):
             member = self._member(tree, context)
             scope.bindings.append(member)
             scope.subject = Operand(member.words, member.variable, argument_type(member.variable.kind))
+            asked, condition = scope.subject, self._where(tree, context, member)
+            scope.subject = asked
             if (said := children[-1]).name == "fronted":
                 subject = self.values.operand(said.children[1], context)
-                condition = self.values.verb_phrase(said, subject, context, last=scope.subject)
-            else:
-                condition = self.conditions(said, context)
+                condition = all_of(condition, self.values.verb_phrase(said, subject, context, last=asked))
+            elif said.name == "conditions":
+                condition = all_of(condition, self.conditions(said, context))
             query: Query = Which(member.variable, condition)
         elif tree.name == "inverted":
             query = Whether(self.values.verb_phrase(tree, self.values.operand(children[1], context), context))
@@ -81,6 +86,8 @@ class QuestionReader(TypedReader):
             raise Refusal(
                 binding.words, f"{quote(binding.words)} names no record in particular. Ask about a name, or ask {kinds}"
             )
+        if isinstance(query, Which) and tree.child("HOW_MANY") is not None:
+            return What(Aggregate("number", query.variable, query.condition, Constant(1, NUMBER), NUMBER))
         return query
 
     def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether | What, Condition]:

@@ -108,9 +108,12 @@ class TypedReader(RuleReader):
                 piece.words, lambda words: bool(self._parse(words, start, False)[1].trees), parsed.reached
             )
             self.suggestions_left -= 1
-            raise run_on or why_unreadable(
-                piece.words, tagged, parsed, self.vocabulary, suggest=self.suggestions_left >= 0
-            )
+
+            def reaches(words: Sequence[Word]) -> int:
+                return self._parse(words, start, bool(piece.bullets))[1].reached
+
+            search = reaches if self.suggestions_left >= 0 else None
+            raise run_on or why_unreadable(piece.words, tagged, parsed, self.vocabulary, search)
         if parsed.trees[0].height > 2 * limits.NESTING:
             raise Refusal(
                 piece.words, f"Terms nest at most {limits.NESTING} deep. Give a part of this a name of its own."

@@ -213,7 +213,7 @@ class VerbPhraseReader(ExpressionReader):
         if refusal and self.vocabulary.predicates[leader.expression.predicate].is_input:
             raise refusal
         if refusal:
-            context.scope.objections.append(Objection(refusal, refusal.message, refusal.fix))
+            context.scope.objections.append(Objection(refusal, refusal.message, *refusal.remedies))
         figure = expression.value if isinstance(expression, Constant) and not expression.type.percent else 0
         if of.percent and isinstance(figure, int | Fraction) and figure > 1:
             message = (
