@@ -10,7 +10,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import compress, groupby, pairwise, product
 from operator import itemgetter
 from typing import Any, Final, NamedTuple, TypeAlias
@@ -21,7 +21,7 @@ from policy_studio.checker.batch.frames.evaluator import FrameEvaluator
 from policy_studio.checker.batch.frames.packed import Inexact, Packed, common_denominator
 from policy_studio.checker.batch.frames.truths import FAILS, HOLDS
 from policy_studio.checker.batch.joins.links import Limit, sort_conjuncts
-from policy_studio.checker.batch.joins.segments import Group, Segment
+from policy_studio.checker.batch.joins.segments import Group, Segment, size_of
 from policy_studio.checker.batch.joins.shapes import (
     EquatedTerm,
     Shape,
@@ -39,6 +39,7 @@ MIXED: Final = -2  # The condition must be evaluated for each row.
 
 # An inequality may cut so many gaps in a segment. It may cut fewer in one that holds, where a witness is soon found.
 _MOST_GAPS: Final = {ALIKE: 64, HOLDS: 8, MIXED: 0}
+FEW_CANDIDATES: Final = 8  # With no more than this for each binding, it does not pay to look for fewer.
 _PAIRS_PER_GAP: Final = 8  # A gap takes about as much time and room as so many pairs do.
 
 
@@ -72,12 +73,20 @@ class Index:
     """It finds, for each binding of the outer variables, all the records for which the conjuncts may not fail."""
 
     def __init__(
-        self, evaluator: FrameEvaluator, variable: Binder, conjuncts: Sequence[Condition], spend: Callable[[int], None]
+        self,
+        evaluator: FrameEvaluator,
+        variable: Binder,
+        conjuncts: Sequence[Condition],
+        spend: Callable[[int], None],
+        sorted_by: int = 0,
     ) -> None:
+        """`sorted_by` says by which of the limited terms it is sorted."""
         self._evaluator, self._spend = evaluator, spend
         table = evaluator.records.table(variable.kind)
         records = Frame.over(variable.name, table.names)
-        self.conjuncts = sort_conjuncts(variable.name, conjuncts)
+        self.conjuncts = sort_conjuncts(variable.name, conjuncts, sorted_by=sorted_by)
+        has_rival = sorted_by + 1 < len(self.conjuncts.limited_terms)
+        self._rival = cache(partial(Index, evaluator, variable, conjuncts, spend, sorted_by + 1)) if has_rival else None
         self._scale = 1  # The points of the limited term are whole numbers once they are multiplied by this.
         self._points: list[int] = []
         limited: list[Column] = []
@@ -87,7 +96,7 @@ class Index:
                 self._scale, limited = scale, [inner_shapes(column)] * len(self.conjuncts.limits)
                 self._points = each(lambda it: it[0] * scale // it[1], each(point, column)).listed()
             else:
-                self.conjuncts = sort_conjuncts(variable.name, conjuncts, with_limits=False)
+                self.conjuncts = sort_conjuncts(variable.name, conjuncts, sorted_by=None)
         self._equated = [EquatedTerm(evaluator.values(it.inner, records)) for it in self.conjuncts.equalities]
         self._unequal = [EquatedTerm(evaluator.values(it.inner, records)) for it in self.conjuncts.inequalities]
         self._classes = _classes(
@@ -100,7 +109,16 @@ class Index:
         self._stretches: dict[tuple[Group, EquatedTerm], dict[Packed, list[tuple[int, int]]]] = {}
 
     def candidates(self, frame: Frame) -> list[list[Segment]]:
-        """Return segments for each row of the frame. They do not overlap, and the condition fails for all else."""
+        """Return segments for each row of the frame. They do not overlap, and the condition fails for all else.
+
+        Where this order leaves many candidates, another limited term may leave fewer.
+        """
+        found = self._own_candidates(frame)
+        if self._rival is None or _count(found) <= FEW_CANDIDATES * frame.size:
+            return found
+        return min(found, self._rival().candidates(frame), key=_count)
+
+    def _own_candidates(self, frame: Frame) -> list[list[Segment]]:
         conjuncts, values = self.conjuncts, partial(self._evaluator.values, frame=frame)
         found: list[list[Segment]] = [[] for _ in range(frame.size)]
         if not self._classes or not frame.size:
@@ -249,6 +267,10 @@ def _joined(join: Callable[..., object], columns: list[Column], size: int) -> li
     if not columns:
         return [None] * size
     return (each(join, *columns) if len(columns) > 1 else columns[0]).listed()
+
+
+def _count(candidates: list[list[Segment]]) -> int:
+    return sum(map(size_of, candidates))
 
 
 def _segments(

@@ -55,11 +55,13 @@ class Conjuncts:
     limits: list[Limit]  # These all have one inner term, since a list can be sorted in only one way.
     inequalities: list[Equality]  # These do not hold, as in "another claim".
     rest: list[Condition]  # No index helps with these.
+    limited_terms: list[Expression]  # It could be sorted by any of these. Those with the most limits come first.
 
 
-def sort_conjuncts(variable: str, conjuncts: Sequence[Condition], *, with_limits: bool = True) -> Conjuncts:
+def sort_conjuncts(variable: str, conjuncts: Sequence[Condition], *, sorted_by: int | None = 0) -> Conjuncts:
+    """`sorted_by` is the place, among the limited terms, of the one whose limits are to be used. None uses none."""
     finder = _LinkFinder(variable)
-    found = Conjuncts([], [], [], [], [], [])
+    found = Conjuncts([], [], [], [], [], [], [])
     limited: list[tuple[Condition, list[Limit]]] = []
     for part in conjuncts:
         free = free_variables(part)
@@ -71,14 +73,15 @@ def sort_conjuncts(variable: str, conjuncts: Sequence[Condition], *, with_limits
             found.equalities.append(equality)
         elif isinstance(part, Not) and (it := finder.equality(part.condition)):
             found.inequalities.append(it)
-        elif with_limits and (limits := finder.limits(part)):
+        elif sorted_by is not None and (limits := finder.limits(part)):
             limited.append((part, limits))
         else:
             found.rest.append(part)
     # A term that is limited at both ends is likely to leave the fewest records.
     counts = Counter(limit.inner for _, limits in limited for limit in limits)
+    found.limited_terms = [term for term, _ in counts.most_common()]
     for part, limits in limited:
-        if all(limit.inner == max(counts, key=counts.__getitem__) for limit in limits):
+        if all(limit.inner == found.limited_terms[sorted_by or 0] for limit in limits):
             found.limits += limits
         else:
             found.rest.append(part)

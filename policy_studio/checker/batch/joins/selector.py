@@ -21,7 +21,7 @@ from policy_studio.checker.batch.frames.packed import (
 )
 from policy_studio.checker.batch.frames.records import is_tabled
 from policy_studio.checker.batch.frames.truths import FAILS, HOLDS, UNEXAMINED, Truths
-from policy_studio.checker.batch.joins.index import ALIKE, MIXED, Index
+from policy_studio.checker.batch.joins.index import ALIKE, FEW_CANDIDATES, MIXED, Index
 from policy_studio.checker.batch.joins.segments import Segment, Segments, grouped, in_order, rows_of, size_of
 from policy_studio.checker.batch.joins.unfolding import Clause, ClauseJoin, Unfolder
 from policy_studio.checker.kernel import terms
@@ -37,7 +37,6 @@ Selection: TypeAlias = Segments | None
 LoggedMembers: TypeAlias = Callable[[SiteName, str], Sequence[str] | str | None]
 
 PAIRS_PER_BATCH: Final = 100_000
-_FEW_CANDIDATES: Final = 8  # With no more than this for each key, it does not pay to look for fewer.
 _MOST_PAIRS_ON_THE_WAY: Final = 5_000_000  # This limits the frame in which a clause binds its own variables.
 _FIRST_TRIES: Final = 4  # So many candidates are tried at first for a witness, and twice as many each time after.
 
@@ -135,7 +134,7 @@ class Selector:
 
     def _unfolded(self, frame: Frame, to_beat: int) -> list[list[Segment]] | None:
         """Return the candidates that the clauses give, if they are fewer than so many. These may overlap."""
-        if to_beat <= _FEW_CANDIDATES * frame.size:
+        if to_beat <= FEW_CANDIDATES * frame.size:
             return None
         found: list[list[Segment]] = [[] for _ in range(frame.size)]
         for join in self._clause_joins:
