@@ -70,6 +70,18 @@ A trip is odd if the approver's department differs from the traveller's.
     it has an approver and its approver's department is not its traveller's department
 A trip is odd if the approver has a lower grade than the traveller.
     it has an approver and its approver's grade is less than its traveller's grade
+A trip is odd as long as the cost exceeds twice the traveller's salary.
+    its cost is more than 2 times its traveller's salary
+A trip is odd once the cost is zero.
+    its cost is €0
+A trip is odd if the traveller is above the grade of 5.
+    its traveller's grade is more than 5
+Trips booked after 2025 are odd.
+    its booking date is after 2025-12-31
+A trip that has a hotel but no approver is odd.
+    it has a hotel and it has no approver
+A trip with a travel class of Business or First is odd.
+    its travel class is one of "Business", "First"
 A trip is odd unless the approver is a Director.
     it has no approver or its approver's job title is not "Director"
 A trip is odd if there is another trip with the same traveller and departure date.
@@ -92,6 +104,10 @@ TWINS = [
         "The fee for a trip is €9 if it is First class, €5 if it is Business class, and €1 otherwise.",
         'The fee of a trip is €9 if its travel class is "First". The fee of a trip is €5 if its travel class is '
         '"Business". Otherwise the fee of a trip is €1.',
+    ),
+    (
+        "The fee for a trip is 3% of the cost, up to a maximum of €50.",
+        "The fee of a trip is the lesser of (3% of its cost) and €50.",
     ),
     (
         "Trips over €5 are odd exactly when they are insured.",
@@ -135,6 +151,11 @@ def test_whatever_is_inferred_is_said_back():
         ("All trips by interns are odd.", "does not say which field is meant"),
         ("A trip is odd if the grade is over 3.", "No record in this sentence has a grade"),
         ("A trip is odd if the booking date is up to 1 May 2026.", "may include that day or not"),
+        ("A trip must not be booked without an approver.", "would restrict no trip"),
+        ("A trip needs a visa only in Peru.", "would restrict no trip"),
+        ("A trip is odd once the traveller resigns.", "would restrict no trip"),
+        ("An employee must be at least grade 3.", "nothing would be compared"),
+        ("If the traveller of a trip is a Director, it is odd.", "could be “the trip” or “the trip's traveller”"),
         ("All trips are not odd.", "could mean none, or not all"),
         ("A trip must be booked only if it is insured.", "could end as “must not” or as “need not”"),
         ("Only Directors may fly if they are on probation.", "After “only”"),
@@ -164,6 +185,11 @@ def test_only_if_never_affirms_and_none_fails_a_difference():
         Expect that it is unknown whether T1 is odd. Expect that T2 is odd."""
     )
     assert [result.passed for result in run_examples(policy).results] == [True] * 4
+
+
+def test_a_wording_that_is_decided_or_has_conditions_may_name_a_field():
+    assert meaning("A trip must be booked within 30 days. Decide whether a trip must be booked within 30 days.")
+    assert meaning("Trips over €5 must be reviewed once a year by an approver.")
 
 
 def test_a_strict_reading_always_wins():

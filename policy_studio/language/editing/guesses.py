@@ -59,7 +59,12 @@ class Guesser:
         if owner is None or any(word.kind != "word" for word in self._words[owner + 1 : self._end]):
             return
         noun = found[owner + 1 : self._end]
-        if not noun or self._vocabulary.values_named(noun) or any(map(self._is_set_phrase, range(owner + 1, start))):
+        if (
+            not noun
+            or "the" in noun
+            or self._vocabulary.values_named(noun)
+            or any(map(self._is_set_phrase, range(owner + 1, start)))
+        ):
             return
         kind, wanted = self._owner_kind(owner), self._compared_with(self._end)
         stems = set(map(stem, noun)) - {"of", "date"}
@@ -83,7 +88,11 @@ class Guesser:
         """Take what follows `is` for a text, or for a yes/no input that is yet to be declared."""
         at, term = self._at, self._words[self._at : self._end]
         verb = at - 1 - (self._found[at - 1] == "not")
-        if verb < 1 or self._found[verb] not in ("is", "are") or any(word.kind != "word" for word in term):
+        if (
+            verb < 1
+            or self._found[verb] not in ("is", "are")
+            or any(word.kind != "word" or word.key in _CLAUSE_ENDS for word in term)
+        ):
             return
         yield self._replacing(at, self._end, in_quotes(written(term)))
         fields = self._values_ending_at(verb)

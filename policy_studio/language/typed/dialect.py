@@ -26,6 +26,7 @@ from policy_studio.language.typed.checks import nones, plain_numbers, safety, su
 from policy_studio.language.typed.checks.choices import misspelt_choices
 from policy_studio.language.typed.checks.intervals import reversed_ends
 from policy_studio.language.typed.checks.missing_defaults import missing_defaults
+from policy_studio.language.typed.checks.swallowed_conditions import swallowed_conditions
 from policy_studio.language.typed.everyday import optional_fields
 from policy_studio.language.typed.everyday.rules import EverydayReader
 from policy_studio.language.typed.figures import ambiguous_figures, currency_of
@@ -348,6 +349,7 @@ class TypedDialect:
 
     def objections(self, usage: Usage, notes: SentenceNotes) -> Iterator[Objection]:
         yield from misworded_assertions(usage, notes.assertions, self.predicates)
+        yield from swallowed_conditions(usage, notes.assertions, self.vocabulary)
         yield from misspelt_choices(usage, notes.sites)
         for site in notes.sites:
             yield from nones.needless_test(site, usage)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Final
 
 from policy_studio.language.syntax.tagger import Phrases
@@ -50,6 +51,7 @@ NUMBER_WORDS: Final = {
     word: number
     for number, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())
 }
+MULTIPLES: Final = {"twice": 2, "double": 2, "half": Fraction(1, 2), "half of": Fraction(1, 2)}
 # These say only that a figure is an amount, and leave its type to say of what.
 AMOUNT_VERBS: Final = "worth | costing | totalling | totaling | amounting to | valued at"
 # These say only that two records are related. Any other verb says more, which a rule must not lose.
@@ -78,7 +80,7 @@ _CORRELATIVE_JOINS: Final = "or | nor | and | , | , or | , nor"
 
 EVERYDAY_PHRASES: Final = Phrases(
     {
-        "IF": _after_a_comma(f"{IF_WORDS} | {PROVISOS}"),
+        "IF": _after_a_comma(f"{IF_WORDS} | {PROVISOS} | once | as soon as | in cases where | in the event that"),
         "PROVIDED": _after_a_comma(PROVISOS),
         "ONLY_IF": _after_a_comma(_each("only", f"if | {IF_WORDS} | provided | provided that")),
         "EXACTLY_WHEN": "when and only when",
@@ -99,7 +101,7 @@ EVERYDAY_PHRASES: Final = Phrases(
         "THERE_IS": "there are",
         "THERE_IS_NO": "there are no",
         "FOR_EVERY": "for all",
-        "HAS_NO": "do not have",
+        "HAS_NO": "do not have | no",
         "CORRELATIVE_1": "either | neither | both",
         "CORRELATIVE_2": "either | neither | both",
         "CORRELATIVE_3": "either | neither | both",
@@ -142,6 +144,9 @@ EVERYDAY_PHRASES: Final = Phrases(
         "LIKENESS": " | ".join(LIKENESSES),
         "LIKENESS_JOIN": "and | , | , and",
         "THAN": "than | as | from | to",
+        "CAPPED": ", up to a maximum of | , subject to a maximum of | , subject to a minimum of | , capped at",
+        "MULTIPLE": " | ".join(MULTIPLES),
+        "SHARE_AND": "and",
         "THAT_OF": "that of",
         "NUMBER_WORD": " | ".join(NUMBER_WORDS),
     }

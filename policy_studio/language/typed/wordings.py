@@ -24,8 +24,9 @@ from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, ma
 # Returns what the function gives for the sentence, perhaps from memory. The number tells one attempt from another.
 Remember = Callable[[Classified, int, Callable[[], StrictWording | None]], StrictWording | None]
 
-_BEFORE_A_FIELD: Final = frozenset(", if when where and or is of times plus minus".split())
-_AFTER_A_FIELD: Final = frozenset(", 's if when where and or is are has exceeds times plus minus divided".split())
+_BEFORE_A_FIELD: Final = frozenset(", ( if when where and or is of times by plus minus twice double half".split())
+_SWALLOWED_OPENERS: Final = frozenset({"once", "soon", "long"})
+_AFTER_A_FIELD: Final = frozenset(", ) 's if when where and or is are has exceeds times plus minus divided".split())
 
 
 class WordingLearner:
@@ -54,6 +55,8 @@ class WordingLearner:
                 self._try(rule, self.conclusions[rule].introduce_value)
         # A phrase with a name in it is a predicate of its own only if no other has an argument there.
         for rule in sorted(rules, key=lambda rule: self.conclusions[rule].has_names):
+            if everyday and self._has_everyday_conditions(rule):
+                set_aside.append(rule)
             if rule not in self.refusals and rule not in set_aside:
                 self._try(rule, partial(self.conclusions[rule].introduce_statement, partial(self._is_everyday, rule)))
         pending = []
@@ -69,6 +72,21 @@ class WordingLearner:
             step()
         except Refusal as refusal:
             self.refusals[rule] = refusal
+
+    def _has_everyday_conditions(self, rule: Classified) -> bool:
+        """Return whether the strict conclusion would swallow conditions, such as `once its fee exceeds £5`."""
+        words, vocabulary = self.conclusions[rule].words, self._vocabulary
+        found = matched(words)
+        if _SWALLOWED_OPENERS.isdisjoint(found):
+            return False
+        for at in range(3, len(words)):
+            for length in (length for terminal, length in EVERYDAY_PHRASES.at(found, at) if terminal == "IF"):
+                trees = parser.parse(
+                    "everyday", "bullet", tag_everyday(words[at + length :], vocabulary, {}, False)
+                ).trees
+                if any(tree.children[0].children[0].name == "clause" for tree in trees):
+                    return True
+        return False
 
     def _is_everyday(self, rule: Classified) -> bool:
         """Return whether the conditions after the rule's conclusion can only be in the everyday forms."""
@@ -112,7 +130,7 @@ class WordingLearner:
                 if (
                     terminal in ("KIND", "NOUN")
                     and vocabulary.kinds.get(noun) not in introduced
-                    and "(" not in found[:at]
+                    and not roles_in(rule.body.words, vocabulary)
                 ):
                     return True
         return (

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from typing import Any, Final
 
 from policy_studio.language.diagnostics import Ambiguity, Refusal
@@ -115,6 +117,10 @@ class ComparisonReader(FieldReader):
             with context.scope.under("not" if first.name == "NONE" else ""):
                 return self.guarded(self._comparison(tree, subject, context), context.scope)
         words, nodes = context.words(tree), [node for node in tree.children if isinstance(node, Parse)]
+        if [token.name for token in nodes[0].tokens] == ["VALUE_OF", "FIGURE"]:
+            # `under the age of 18` names the field and gives its figure.
+            noun, nodes = matched(context.words(nodes[0].children[0]))[1:-1], [nodes[0].children[1], *nodes[1:]]
+            subject = self.value(noun, "", [subject], words, context.scope)
         is_age = first.name == "OLDER" or (nodes[0].name == "ago" and context.words(nodes[0])[-1].key == "old")
         if is_age and (kind := kind_of(subject)):
             dates = [field for root in ("dat", "birth") for field in self.indexed("ROOT", (root,), kind)]
@@ -166,6 +172,8 @@ class ComparisonReader(FieldReader):
     def _fitting(self, value: Operand, kind: str, fields: Sequence[Predicate] | None) -> list[Predicate]:
         """Return the fields that a record's comparison with this value could be about."""
         expression, of = typed(value)
+        if fields and all(it.type and it.type.base == "date" for it in fields):
+            return list(fields)
         if isinstance(expression, Constant) and of.base == "text":
             fitting = self.indexed("CHOICE", matched_text(str(expression.value)), kind)
         else:
@@ -200,6 +208,7 @@ class ComparisonReader(FieldReader):
     ) -> Condition:
         """Return the comparison that a strict comparator, or `different from`, makes of these operands."""
         is_difference = strict == "different from"
+        others = [_in_type_of(subject, other, strict) for other in others]
         test = self.compare("equal to" if is_difference else strict, comparator, subject, others, words, context)
         test = replace(test, arguments=tuple(map(_as_declared, test.arguments)))
         read = test.arguments[0]
@@ -310,6 +319,19 @@ class ComparisonReader(FieldReader):
         with scope.under("neither" if joiner == "nor" else ""):
             test = self.related("one of" if joiner else "equal to", words, subject, others, words, context)
         return opposite(test) if joiner == "nor" else test
+
+
+def _in_type_of(subject: Operand, figure: Operand, strict: str) -> Operand:
+    """Return `zero` in the subject's unit, and a year as the date at which `before 2020` or `after 2020` turns."""
+    of, word = subject.type, figure.words[0]
+    if of is None or len(figure.words) > 1:
+        return figure
+    if word.key == "zero" and of.base == "number":
+        return Operand(figure.words, Constant(0, of), of)
+    day = {"before": (1, 1), "on or after": (1, 1), "after": (12, 31), "on or before": (12, 31)}.get(strict)
+    if of.base == "date" and day and re.fullmatch("[12][0-9]{3}", word.key):
+        return Operand(figure.words, Constant(date(int(word.key), *day), DATE), DATE)
+    return figure
 
 
 def _as_declared(value: Expression) -> Expression:

@@ -28,6 +28,7 @@ from policy_studio.language.typed.vocabulary import ARGUMENT_WORDS, TypedVocabul
 
 _SURE_VERBS: Final = frozenset({*AUXILIARIES, *"are has have does do need needs require requires".split()})
 _ENDINGS: Final = frozenset({"IF", "ONLY_IF", "EXACTLY_WHEN", "UNLESS", "EXCEPT_FOR", "OTHERWISE", "OTHERWISE_NOT"})
+_OPEN_A_CLAUSE: Final = frozenset({"the", "it", "its", "they", "their"})
 _NO_PLURALS: Final = frozenset({"overseas", "gratis", "news", "series", "species", "means", "premises", "arrears"})
 
 
@@ -110,7 +111,8 @@ class EverydayConclusion:
         """Return where a conclusion ends that has got as far as this position."""
         for end in range(at, len(self._found)):
             is_participle_of_be = self._found[end] == "provided" and self._found[end - 1] in ("is", "are", "be", "not")
-            if self._terminals(end) & _ENDINGS and not is_participle_of_be:
+            is_frequency = self._found[end] == "once" and _OPEN_A_CLAUSE.isdisjoint(self._found[end + 1 : end + 2])
+            if self._terminals(end) & _ENDINGS and not (is_participle_of_be or is_frequency):
                 return end
         return len(self._found)
 

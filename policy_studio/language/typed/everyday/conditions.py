@@ -15,7 +15,7 @@ from policy_studio.language.syntax.lexer import Word, keys, quote
 from policy_studio.language.syntax.parse_tree import Parse
 from policy_studio.language.syntax.source import Piece, Role
 from policy_studio.language.typed.everyday.descriptions import INNER_JOINS, MIXED, DescriptionReader
-from policy_studio.language.typed.everyday.heads import says_only_its_kind
+from policy_studio.language.typed.everyday.heads import head_noun, says_only_its_kind
 from policy_studio.language.typed.everyday.optional_fields import without_repeated_tests
 from policy_studio.language.typed.everyday.tagger import tag_everyday
 from policy_studio.language.typed.everyday.verb_phrases import correlated
@@ -58,7 +58,14 @@ class EverydayConditionReader(QuestionReader):
 
     def parses(self, piece: Piece, start: str, scope: SentenceScope) -> Sequence[Parse]:
         trees = super().parses(piece, start, scope)
-        return [tree for tree in trees if not _is_never_meant(tree, piece.words)] or trees
+        meant = [tree for tree in trees if not _is_never_meant(tree, piece.words)] or trees
+        return [tree for tree in meant if not self._takes_choice_for_record(tree, piece.words)] or meant
+
+    def _takes_choice_for_record(self, tree: Parse, words: Sequence[Word]) -> bool:
+        """Return whether the parse has the `Director` of `is Director` for a record that lacks its article."""
+        compared = (it for node in tree.subtrees if node.name == "comparison" for it in node.children)
+        heads = (head_noun(it, words, self.vocabulary) for it in compared if it.name == "description")
+        return any(head.token.name == "CHOICE_HEAD" and not (head.determiner or head.is_plural) for head in heads)
 
     def rank(self, tree: Parse) -> int:
         """Rank by the fewest names, then the most words in the policy's own wordings, then the fewest choices.
@@ -172,6 +179,9 @@ def _is_never_meant(tree: Parse, words: Sequence[Word]) -> bool:
         return True
     # In `with a discount of £5` the figure is the discount, and not some other amount of the record.
     compared = {token.extent.start for token in tree.tokens if token.name in _COMPARING}
+    compared |= {
+        token.extent.start for token in tree.tokens if token.name == "WITH" and words[token.extent][0].key == "of"
+    }
     # In `with the same vendor and date` both are the same, and the second is not merely there.
     joined = {node.extent.stop + 1 for node in tree.subtrees if node.name == "likeness"}
     return any(

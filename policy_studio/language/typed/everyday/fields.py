@@ -15,7 +15,8 @@ from policy_studio.language.syntax.lexer import Word, in_quotes, quote, written
 from policy_studio.language.syntax.parse_tree import Parse
 from policy_studio.language.syntax.source import Inference
 from policy_studio.language.typed.checks.untied_variables import nothing_to_refer_to
-from policy_studio.language.typed.everyday_phrases import NUMBER_WORDS
+from policy_studio.language.typed.everyday_phrases import MULTIPLES, NUMBER_WORDS
+from policy_studio.language.typed.readers import calculations
 from policy_studio.language.typed.readers.expressions import Untyped
 from policy_studio.language.typed.readers.operands import Operand, typed
 from policy_studio.language.typed.readers.verb_phrases import VerbPhraseReader
@@ -43,6 +44,15 @@ class FieldReader(VerbPhraseReader):
             return self._own_field(words, context.scope)
         if tree.name == "elided":
             return self._elided(tree, context)
+        if tree.name == "capped":
+            value, limit = (self.operand(node, context) for node in tree.children[::2])
+            pick = "greater" if "minimum" in matched(context.words(tree.children[1])) else "lesser"
+            opening = [words[0]._replace(key=key) for key in ("the", pick, "of")]
+            return calculations.picked(words, opening, [value, limit])
+        if tree.name == "multiple":
+            opening, value = context.words(tree.children[0]), self.operand(tree.children[1], context)
+            factor = Operand(opening, Constant(MULTIPLES[" ".join(matched(opening))], NUMBER), NUMBER)
+            return calculations.arithmetic(words, factor, [opening[0]._replace(key="times")], value)
         if tree.name != "word_literal":
             return super().operand(tree, context)
         if tree.child("CHOICE") is not None:
@@ -78,6 +88,8 @@ class FieldReader(VerbPhraseReader):
     def value(
         self, noun: Words, joiner: str, operands: Sequence[Operand], words: Sequence[Word], scope: SentenceScope
     ) -> Operand:
+        if operands and operands[0].words[0].kind == "number" and len(operands[0].words) == 1:
+            raise Refusal(words, f"In {quote(words)} the figure would be the name of a record. Write the figure alone.")
         operand = super().value(noun, joiner, operands, words, scope)
         if kind_of(operand):
             scope.records.append((" ".join(noun), *typed(operand)))
@@ -174,14 +186,13 @@ class FieldReader(VerbPhraseReader):
         if of.unit or of.percent:
             return fitting
         # A plain number says nothing of what it measures. Of people, it is their age.
-        if ages := [field for field in fitting if field.noun.casefold() == "age"]:
-            return ages
-        numeric = [field for field, own in inputs if own.base == "number"]
-        if len(numeric) > 1:
-            return numeric
-        return [
+        possible = [
             it for it in fitting if not (isinstance(expression, Constant) and outside_declaration(it, expression.value))
         ]
+        if ages := [field for field in possible if field.noun.casefold() == "age"]:
+            return ages
+        numeric = [field for field, own in inputs if own.base == "number"]
+        return numeric if len(numeric) > 1 else possible
 
     def implied(
         self, fields: Sequence[Predicate], owner: Operand, words: Sequence[Word], context: ParseContext

@@ -16,13 +16,14 @@ from policy_studio.language.syntax.source import Piece
 from policy_studio.language.typed.checks.untied_variables import nothing_to_refer_to
 from policy_studio.language.typed.everyday import optional_fields
 from policy_studio.language.typed.everyday.conditions import EverydayConditionReader
+from policy_studio.language.typed.everyday.fields import kind_of
 from policy_studio.language.typed.learning.phrasing import mention_at
 from policy_studio.language.typed.readers.operands import Operand, unclear_pronoun
 from policy_studio.language.typed.readers.verb_phrases import denied
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
 from policy_studio.logic.rules import DATE_KIND, Predicate, What, Whether
-from policy_studio.logic.terms import ALWAYS, Condition, Expression, Variable, all_of, free_variables, opposite
+from policy_studio.logic.terms import ALWAYS, Condition, Expression, Read, Variable, all_of, free_variables, opposite
 
 
 class EverydayReader(EverydayConditionReader):
@@ -193,6 +194,16 @@ class EverydayReader(EverydayConditionReader):
             raise Refusal(words[found.index("only")], message)
         if subject.name == "reference" and subject.child("IT") is not None and len(context.scope.bindings) > 1:
             raise unclear_pronoun(self.values.operand(subject, context))
+        last = context.scope.subject
+        if (
+            subject.child("IT") is not None
+            and isinstance(last, Operand)
+            and isinstance(last.expression, Read)
+            and kind_of(last)
+        ):
+            fixes = [f"the {context.scope.bindings[0].noun}", self.values.in_full(last.expression)]
+            message = f"{quote(context.words(subject))} could be “{fixes[0]}” or “{fixes[1]}”. Write the one you mean."
+            raise Ambiguity(context.words(subject), message, *fixes)
         for node in said.subtrees:
             if node.name == "description" and self.values.head(node, context).is_plural:
                 message = f"{quote(context.words(node))} could be some or all. Write “a …”, and say which after “if”."

@@ -146,6 +146,7 @@ def _misplaced_term(words: Sequence[Word], lattice: Lattice, parsed: Parsed, exp
         at == 1
         and {terminal for terminal, _ in lattice[0]} == {"NAME"}
         and words[0].text.istitle()
+        and words[0].key != "a"
         and words[0].text.isalpha()
     ):
         # The first word has a capital in any case, so it is no name if no verb follows.
@@ -155,14 +156,20 @@ def _misplaced_term(words: Sequence[Word], lattice: Lattice, parsed: Parsed, exp
     term = words[at:end]
     if word.key in ("'s", "its", "their") and len(term) > 1:
         term = term[1:]
-    if any(not options for options in lattice[at:end]) or word.key in ("'s", "the"):
+    is_grammar = term[0].key in ("be", "no", "of") or keys(term[-1:]) in (("to",), ("last",))
+    if not is_grammar and (any(not options for options in lattice[at:end]) or word.key in ("'s", "the")):
         could_be_text = at > 1 and words[at - 1].key in ("is", "not") and words[at - 2].key != "it"
         quoting = " Text goes in double quotes." if could_be_text and "QUOTED" in parsed.expected else ""
         return Refusal(
             term, f"{quote(term)} is not a term of this policy. Declare it, or write a rule that concludes it.{quoting}"
         )
+    advice = (
+        f"Write {expected} here."
+        if expected
+        else "Reword it as “… if …”, with a subject and a verb for each condition."
+    )
     after = f"after {quote(words[max(at - 3, 0) : at])}" if at else "at the start"
-    return Refusal(term, f"{quote(term)} does not fit {after}. Write {expected or 'something else'} here.")
+    return Refusal(term, f"{quote(term)} does not fit {after}. {advice}")
 
 
 def _ends_a_term(word: Word, offers: Sequence[tuple[str, int]]) -> bool:
