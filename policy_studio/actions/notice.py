@@ -72,12 +72,14 @@ def _logged_run(log: Path, position: int, row: DecisionRow) -> tuple[ReadPolicy,
     What would change a decision can turn on records that its receipt does not cover. So each record that is read here
     is checked against the log's signed head, and if all of a run's are read, then the whole log is checked.
     """
-    with reading(log, snapshot=True) as opened:
+    with reading(log) as opened:
         runs = LoggedRuns(opened)
         policy, run = runs.policy(position), runs.start(position)
         question = policy.question(row.question, lambda name: {kind for kind, own in row.about if own == name})
         is_large = run.get("proofs") == "sets" and sum(count for _, count in run["records"]) > MOST_READ_WHOLE
         if is_large and (session := closed_slice(opened, runs, position, question)):
             return policy, question, session, join_inputs(runs.plan(position), query_term(question.query))
+    # Checking it all takes long, so that is done on a copy, which holds up no writer.
+    with reading(log, snapshot=True) as opened:
         require_untampered(opened)
-        return policy, question, RunReplay(runs, position).session, ()
+        return policy, question, RunReplay(LoggedRuns(opened), position).session, ()

@@ -28,6 +28,7 @@ from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.collation import Collation, in_blocks
 from policy_studio.runs.deciding_in_sets import Task, decide_partition
 from policy_studio.runs.decision import DecisionT, block_decisions
+from policy_studio.runs.packed_members import no_selections
 from policy_studio.runs.questions import OutcomeGroup, in_outcome_words, outcome_groups, ranged_kinds
 from policy_studio.runs.record_entries import PackedRecords
 from policy_studio.runs.run import BaseRun
@@ -107,7 +108,7 @@ def _in_sets(
         partitions = records.split()
     templates: dict[Any, Any] | None = {} if with_reasons else None
     tasks = (Task(part, part.evidence(records.tables), records.of(part), templates) for part in partitions)
-    collation, selections, done = Collation(), Selections({}, {}), 0
+    collation, selections, done = Collation(), no_selections(), 0
     for decided in executor.map(decide_partition, tasks):
         add_selections(selections, decided.selections)
         for results in decided.results:

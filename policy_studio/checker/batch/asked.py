@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, MutableMapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from policy_studio.checker.batch.frames.columns import Frame, tuples_of
@@ -26,7 +26,7 @@ SelectionName: TypeAlias = tuple[SiteName, str]
 class Selections(NamedTuple):
     """Selections in the form that the log has. A list of members holds names, and citations of parts."""
 
-    members: dict[SelectionName, list[Json] | str]  # A witness is a bare name.
+    members: MutableMapping[SelectionName, list[Json] | str]  # A witness is a bare name.
     parts: dict[str, list[Json]]  # The key is a part's digest.
 
 

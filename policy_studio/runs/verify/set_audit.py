@@ -21,6 +21,7 @@ from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.rules import Query
 from policy_studio.runs.collation import Collation, Results
+from policy_studio.runs.packed_members import no_selections
 from policy_studio.runs.partition import Partition
 from policy_studio.runs.questions import named_in
 from policy_studio.runs.set_check import (
@@ -44,7 +45,7 @@ class SetAudit:
     """What the set checker finds of one logged run."""
 
     logged: Selections
-    asked: Selections = field(default_factory=lambda: Selections({}, {}))
+    asked: Selections = field(default_factory=no_selections)
     decisions: int = 0  # the live ones that were looked at
     unexamined: list[DecisionEntry] = field(default_factory=list)  # They need proofs that avoid what was erased.
     problems: list[str] = field(default_factory=list)  # with the decisions
@@ -155,7 +156,7 @@ def _check_partition(task: _Task) -> tuple[list[Results], Selections]:
 
 def logged_selections(log: Log, position: int) -> Selections:
     """Return the keyed selections and the parts of the run at this position that are not erased. Raises Rejected."""
-    logged = Selections({}, {})
+    logged = no_selections()
     for payload in selection_leaves(log, position, "selection"):
         site, key_text, members = read_selection(position, payload)
         if site is None or (site, key_text) in logged.members:
