@@ -25,6 +25,7 @@ Entries: TypeAlias = Callable[[str], Iterable[Json]]
 
 # Every partition reads all the shared rows, so it has at least this many times as many of its own.
 _OWN_PER_SHARED_ROW: Final = 3
+_MOST_OWN_ROWS: Final = 170_000  # Past this, memory matters more than the work that each partition repeats.
 # These are positions in a record's entry. Most entries end with their cells.
 _NAME: Final = 2
 _CELLS: Final = 5
@@ -58,7 +59,7 @@ def split_run(
         if split is None:
             return whole
         shared = sum(size for kind, size in sizes.items() if kind not in split.keys)
-        most_rows = max(rows_wanted, _OWN_PER_SHARED_ROW * shared)
+        most_rows = max(rows_wanted, shared, min(_OWN_PER_SHARED_ROW * shared, _MOST_OWN_ROWS))
         if sum(sizes.values()) - shared <= most_rows:
             return whole
         return _Dealer(reader.rulebook, run, split, sizes, entries).partitions(most_rows) or whole
