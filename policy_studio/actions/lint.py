@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from policy_studio.evidence.files import read_sentences
+from policy_studio.evidence.included_files import whole_text
 from policy_studio.language.compiler import compile_policy
 from policy_studio.language.diagnostics import Problem
 from policy_studio.language.editing.repairs import with_repairs
@@ -31,6 +32,6 @@ class LintReport:
 
 def lint(path: Path) -> LintReport:
     """Read a policy's file, and return its problems. Raise InputError only if the file cannot be read."""
-    text = read_sentences(path)
+    text = whole_text(read_sentences(path), path)
     read = partial(compile_policy, memory=Memory())
     return LintReport(text, with_repairs(read(text), read))

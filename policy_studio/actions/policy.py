@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from policy_studio.actions.decision import Decision
 from policy_studio.evidence.files import read_sentences
+from policy_studio.evidence.included_files import whole_text
 from policy_studio.language.compiler import read_policy
 from policy_studio.language.diagnostics import Problem
 from policy_studio.runs.policy import CompiledPolicy, DataLike, Moment, PathLike
@@ -31,8 +31,8 @@ class Policy(CompiledPolicy):
 
     @classmethod
     def of_file(cls, text: str, path: Path | None, label: str = "") -> Policy:
-        """Read a file's text, in which line endings do not count. Messages give `label` as their source."""
-        return cls(read_policy(re.sub("\r\n?", "\n", text), label), path)
+        """Read a file's text and what it includes. Line endings do not count. Messages give `label` as their source."""
+        return cls(read_policy(whole_text(text, path), label), path)
 
     @property
     def warnings(self) -> list[Problem]:

@@ -19,7 +19,8 @@ from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.evidence.sources import Sources
 from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError
-from policy_studio.logic.rules import DATE_KIND, Predicate
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import DATE_KIND
 
 _MOST_PROBLEMS: Final = 10_000
 _MOST_QUESTIONS: Final = 500

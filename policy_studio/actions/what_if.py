@@ -24,8 +24,8 @@ from policy_studio.language.printer import English, capitalised, name_text, sent
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Atom, Evidence, Fact, Record, Source, names_in
-from policy_studio.logic.rules import DATE_KIND, Predicate, Rulebook, Whether
-from policy_studio.logic.terms import Constant, Statement
+from policy_studio.logic.rules import Predicate, Rulebook, Whether
+from policy_studio.logic.terms import DATE_KIND, Constant, Statement
 from policy_studio.logic.values import Text, Type, Value
 
 YES: Final = "yes"

@@ -27,8 +27,8 @@ from policy_studio.language.printer import English, name_text, sentence, value_t
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_KIND, Example, Predicate, Question, Rule, What, Whether
-from policy_studio.logic.terms import Constant, Read, Statement
+from policy_studio.logic.rules import Example, Predicate, Question, Rule, What, Whether
+from policy_studio.logic.terms import DATE_KIND, Constant, Read, Statement
 from policy_studio.logic.values import TIME, Number, Value, decimal_places
 from policy_studio.reasoner.proof.missing_facts import UnknownCause
 from policy_studio.reasoner.semantics.trace import Judgment

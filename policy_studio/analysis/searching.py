@@ -34,7 +34,7 @@ from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Version
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.progress import Progress
-from policy_studio.logic.rules import DATE_KIND
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import DATE, Value
 
 Found = TypeVar("Found")

@@ -29,10 +29,11 @@ def lint(policy: Path, as_json: bool) -> int:
     if as_json:
         print_json({"problems": [_problem_json(problem) for problem in report.problems]})
     else:
-        lines = plain_forms(report.text).split("\n")
+        text = plain_forms(report.text)
         for problem in report.problems:
             fixes = [f"    Fix: {fix.title}" for fix in problem.fixes]
-            print_lines([f"{policy}:{problem}", *_underlined(lines[problem.line - 1], problem), *fixes])
+            line = text[problem.start - problem.column + 1 :].partition("\n")[0]
+            print_lines([problem.in_source(str(policy)), *_underlined(line, problem), *fixes])
         print_lines([f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}."])
     return FOUND if report.errors else 0
 

@@ -13,8 +13,8 @@ from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.names import folded
 from policy_studio.language.inflection import base_form, plural, plurals, regular_plural
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import DATE_KIND, Predicate, Rule, Rulebook
-from policy_studio.logic.terms import predicates_in
+from policy_studio.logic.rules import Predicate, Rule, Rulebook
+from policy_studio.logic.terms import DATE_KIND, predicates_mentioned
 
 _WITH_UNIT: Final = re.compile(r"(.+?)[\s_]*(?:[(\[]\s*(?:in )?(.+?)\s*[)\]]|[\s_](?:in[\s_])?([^\s_]+)|(%))")
 _PERIOD: Final = re.compile(
@@ -86,7 +86,7 @@ class Schema:
         """Return the predicates that these rules conclude, and all that they depend on."""
         needs: dict[str, set[str]] = defaultdict(set)
         for rule in self.book.rules:
-            needs[rule.predicate].update(key for term in rule.terms for key in predicates_in(term))
+            needs[rule.predicate].update(key for term in rule.terms for key in predicates_mentioned(term))
         return reachable((rule.predicate for rule in rules), needs)
 
     def mentioned(self, name: str) -> list[str]:

@@ -20,7 +20,7 @@ from policy_studio.reasoner.semantics import evaluator
 from policy_studio.reasoner.semantics.evaluator import Evaluator, Ranging
 from policy_studio.reasoner.semantics.trace import Bindings
 from policy_studio.reasoner.semantics.tracer import Tracer
-from policy_studio.reasoner.semantics.truth import CLOSED, bit_of, truth_of
+from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, bit_of, truth_of
 from policy_studio.reasoner.stratification import Plan
 
 # A voice puts terms into words. It takes the arguments of `English`.
@@ -36,9 +36,18 @@ class _Uncited(Selection):
 class _CertifiedFacts(Facts):
     """Facts that take their selections from the certificate, since only some of the records are at hand."""
 
-    def __init__(self, plan: Plan, evidence: Evidence, selections: Iterable[Selection]) -> None:
+    def __init__(
+        self, plan: Plan, evidence: Evidence, selections: Iterable[Selection], records: Iterable[Json]
+    ) -> None:
         super().__init__(plan, evidence)
+        self._disclosed = {(it["kind"], it["name"]): it["disclosed"] for it in records if "disclosed" in it}
         self.selections = {(selection.kind, frozenset(selection.where)): selection for selection in selections}
+
+    def is_given(self, atom: Atom) -> bool | None:
+        """A cell that is withheld is not blank."""
+        key, holder = atom[0], self.holder(atom)
+        is_withheld = holder is not None and key not in self._disclosed.get((holder.kind, holder.name), [key])
+        return None if is_withheld else super().is_given(atom)
 
     def select(self, kind: str, where: tuple[Constraint, ...]) -> Selection:
         return self.selections.get((kind, frozenset(where))) or _Uncited(kind, where, tuple(self.names[kind]))
@@ -75,6 +84,12 @@ class _StepTracer(Tracer):
     """Traces conditions with only a step's premises, and so also meets parts that the step does not rest on."""
 
     model_knows: evaluator.Knowledge | None = None
+    not_given: dict[Atom, None]
+
+    def given(self, atom: Atom) -> int:
+        if (truth := super().given(atom)) == FAILS:
+            self.not_given[atom] = None
+        return truth
 
     def _candidates(
         self, variable: Variable, condition: Condition, bindings: Bindings, ranging: Ranging
@@ -109,6 +124,7 @@ class Certified:
         self.plan = context.plan
         self.book: Rulebook = context.plan.book
         self.predicates = context.plan.predicates
+        self.not_given: dict[Atom, None] = {}  # The steps that have been traced test these with `is given`, in vain.
 
     @classmethod
     def of_certificate(cls, plan: Plan, question: Question, certificate: Json) -> Certified:
@@ -118,7 +134,9 @@ class Certified:
         selections = [json_codec.decode_selection(item, plan.predicates) for item in evidence["selections"]]
         by_inputs = [selection for selection in selections if isinstance(selection, Selection)]
         keyed = [selection for selection in selections if isinstance(selection, KeyedSelection)]
-        facts = _CertifiedFacts(plan, json_codec.decode_evidence(evidence, plan.predicates), by_inputs)
+        facts = _CertifiedFacts(
+            plan, json_codec.decode_evidence(evidence, plan.predicates), by_inputs, evidence["records"]
+        )
         exceptions = {
             json_codec.decode_atom(entry["statement"], plan.predicates): entry["except"]
             for step in certificate["steps"]
@@ -132,7 +150,7 @@ class Certified:
     def tracer(self, knowledge: Knowledge, inlines: Callable[[Atom], bool] | None = None) -> Tracer:
         """Return a tracer that has this knowledge as its premises."""
         tracer = _StepTracer(self.context, knowledge, inlines)
-        tracer.model_knows = self._model_knows
+        tracer.model_knows, tracer.not_given = self._model_knows, self.not_given
         return tracer
 
     def atom(self, entry: Json) -> Atom:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from policy_studio.language.printer import capitalised
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Origin, Rulebook, query_term
-from policy_studio.logic.terms import predicates_in
+from policy_studio.logic.terms import predicates_mentioned
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +38,12 @@ def map_of_terms(book: Rulebook) -> tuple[MappedTerm, ...]:
     """Return every predicate of the policy with its dependencies. The outcomes come first."""
     reads: dict[str, dict[Origin, dict[str, None]]] = defaultdict(dict)
     for rule in book.rules:
-        read = (key for term in rule.terms for key in predicates_in(term))
+        read = (key for term in rule.terms for key in predicates_mentioned(term))
         reads[rule.predicate].setdefault(rule.origin, {}).update(dict.fromkeys(read))
     queries = (outcome.query for outcome in book.outcomes)
     # The outermost predicate of a query is the one that is decided.
-    decided = [predicates_in(query_term(query))[0] for query in queries]
-    picking = [key for outcome in book.outcomes for key in predicates_in(outcome.among)]
+    decided = [predicates_mentioned(query_term(query))[0] for query in queries]
+    picking = [key for outcome in book.outcomes for key in predicates_mentioned(*outcome.choosing)]
     needs = {key: [name for read in sentences.values() for name in read] for key, sentences in reads.items()}
     used = reachable([*decided, *picking], needs)
     return tuple(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Final, assert_never
 
 from policy_studio.explain.certificate_view import Knowledge, Voice
@@ -12,16 +13,21 @@ from policy_studio.language.printer import English, capitalised, listed, name_te
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
+    Condition,
     Constant,
+    Given,
     Not,
     Operation,
     Read,
     Some,
     Statement,
     Variable,
+    conjuncts,
+    date_range,
 )
 from policy_studio.logic.values import UNKNOWN, Known, Unknown
 from policy_studio.reasoner.context import UniversalNegation
@@ -74,6 +80,7 @@ class Details:
         self._voice = voice
         self._predicates = predicates
         self._knowledge = knowledge
+        self._range_tests: set[int] = set()  # By id, these say only that a day is in its range, which is no news.
 
     def english(self, node: Node) -> English:
         """Return a printer that shows each value under the node with the figure that it had."""
@@ -96,16 +103,17 @@ class Details:
                 return [detail for child in children for detail in self.of(child, want)]
             case Some():
                 return [self._some(node, want)]
-            case Statement() | Comparison():
-                return self._simple(node, node.term, want)
+            case Statement() | Given() | Comparison():
+                is_news = id(node.term) not in self._range_tests or want == FAILS
+                return self._simple(node, node.term, want) if is_news else []
             case Not() | Rule() | Variable() | Constant() | Read() | Operation() | Aggregate():
                 # The tracer pushes each `not` down into `negated`, and the other forms are not conditions.
                 raise AssertionError(f"A trace has no condition of the form {type(node.term).__name__}.")
             case _:
                 assert_never(node.term)
 
-    def _simple(self, node: Node, condition: Statement | Comparison, want: int) -> list[Detail]:
-        if not want and not all(self._knowledge.steps_for(atom) for atom in atoms_read([node])):
+    def _simple(self, node: Node, condition: Statement | Given | Comparison, want: int) -> list[Detail]:
+        if not want and not all(map(self._knowledge.steps_for, atoms_read([node]))):
             return []  # The step did not need to look, which is not to say that it is unknown.
         status = _status(want)
         steps, inner = self._behind(node)
@@ -145,21 +153,32 @@ class Details:
         """Return the line for a `there is`, with its witness or with each record that was considered under it."""
         assert isinstance(node.term, Some)
         english, variable = self._voice(self._predicates, node.bindings), node.term.variable
-        status = _status(want)
+        status, extent = _status(want), self._extent(node, variable, node.term.condition)
         text = english.condition(node.term, node.negated != (want == FAILS))
         if not want:
             undecided = [child for child in node.children if not child.result]
             return Detail(
-                sentence(f"it is unknown whether {text}"), status, (), tuple(self.members(node, undecided, 0))
+                sentence(f"it is unknown whether {text}"), status, (), (*extent, *self.members(node, undecided, 0))
             )
         children = deciding(node, want)
         if has_witness(node, want):
             text += f": {english.name(children[0].bindings[variable.name], variable.kind)}"
-            return Detail(sentence(text), status, (), tuple(self.of(children[0], want)))
+            return Detail(sentence(text), status, (), (*self.of(children[0], want), *extent))
         members = self.members(node, children, want)
         if not members:
             members = [Detail(f"There are no such {plural(variable.kind)} to consider.", "note")]
-        return Detail(sentence(text), status, (), tuple(members))
+        return Detail(sentence(text), status, (), (*extent, *members))
+
+    def _extent(self, node: Node, variable: Variable, condition: Condition) -> list[Detail]:
+        """Return the line that gives the ends of a range of dates, unless both are written out. Records have none."""
+        if variable.kind != DATE_KIND:
+            return []
+        self._range_tests.add(id(conjuncts(condition)[0]))
+        if not node.keys:
+            return []
+        ends = Node(condition, node.bindings, children=list(node.keys))
+        first, last = map(self.english(ends).expression, date_range(variable, condition))
+        return [Detail(f"The dates are those from {first} to {last}.", "note", *self._behind(ends))]
 
     def members(self, node: Node, children: list[Node], want: int) -> list[Detail]:
         """Return a line for each choice of records, with the reasons under it."""
@@ -184,7 +203,9 @@ class Details:
 
     def _choice(self, node: Node, variable: str, kind: str) -> str:
         name = node.bindings[variable]
-        return f"any {kind} that was not given" if name is UNKNOWN else self._voice(self._predicates).name(name, kind)
+        if name is UNKNOWN:
+            return "any date in the range" if kind == DATE_KIND else f"any {kind} that was not given"
+        return self._voice(self._predicates).name(name, kind)
 
     def working(self, value: Node) -> list[Detail]:
         """Return how a value was computed: the calculation with its figures, or a total's members."""
@@ -195,7 +216,7 @@ class Details:
                 steps, inner = self._behind(Node(value.term, value.bindings, children=[value]))
                 text = self.english(value).expression(value.term, figure=value.atom is not None)
                 return [Detail(sentence(f"it is {text}"), "note", steps, inner)]
-            case Rule() | Statement() | Comparison() | Not() | AtLeast() | Some():
+            case Rule() | Statement() | Given() | Comparison() | Not() | AtLeast() | Some():
                 raise AssertionError(f"A trace has no value of the form {type(value.term).__name__}.")
             case _:
                 assert_never(value.term)
@@ -203,6 +224,10 @@ class Details:
     def _total(self, node: Node, total: Aggregate) -> Iterator[Detail]:
         """Yield a line for each member that counts or may count, and one for all those that do not."""
         out = [child for child in node.children if is_condition(child) and child.result == FAILS]
+        extent = self._extent(node, total.member, total.condition)
+        if total.member.kind == DATE_KIND and total.operator == "number":
+            yield from (*self._counted_days(node, total.member), *extent)
+            return
         counted = 0
         for position, child in enumerate(node.children):
             if not is_condition(child) or child.result == FAILS:
@@ -216,7 +241,7 @@ class Details:
             steps: tuple[int, ...] = ()
             if amount is not None:
                 english = self._voice(self._predicates, amount.bindings)
-                shown = english.figure(total.amount, amount.result, total.type)
+                shown = english.figure(total.amount, amount.result, english.type_of_amount(total))
                 text += f" with an amount that is {shown}" if isinstance(amount.result, Unknown) else f" with {shown}"
                 steps = self._behind(Node(total, {}, children=[amount]))[0]
             yield Detail(sentence(text), "holds" if want else "unknown", steps, tuple(self.of(child, want)))
@@ -226,6 +251,28 @@ class Details:
             names = listed([self._choice(child, total.member.name, total.member.kind) for child in out], most=8)
             verb = "does" if len(out) == 1 else "do"
             yield Detail(sentence(f"{names} {verb} not count"), "fails", (), tuple(self.members(node, out, FAILS)))
+        yield from extent
+
+    def _counted_days(self, node: Node, day: Variable) -> Iterator[Detail]:
+        """Yield a line for each stretch of days that count or may count, and one for all those that do not."""
+        stretches = [(truth, list(days)) for truth, days in groupby(node.children, key=lambda child: child.result)]
+
+        def span(days: Sequence[Node]) -> str:
+            first, last = (self._choice(end, day.name, day.kind) for end in (days[0], days[-1]))
+            return first if len(days) == 1 else f"the {len(days):,} days from {first} to {last}"
+
+        for truth, days in stretches:
+            if truth != FAILS:
+                verb = "may count" if not truth else "counts" if len(days) == 1 else "count"
+                reasons = self.members(node, days, truth) if any(self.of(it, truth) for it in days[:1]) else []
+                yield Detail(sentence(f"{span(days)} {verb}"), _status(truth), (), tuple(reasons))
+        out = [child for child in node.children if child.result == FAILS]
+        if len(out) == len(node.children):
+            yield Detail("No date meets the conditions.", "note")
+        if out:
+            spans = listed([span(days) for truth, days in stretches if truth == FAILS], most=8)
+            verb = "does" if len(out) == 1 else "do"
+            yield Detail(sentence(f"{spans} {verb} not count"), "fails", (), tuple(self.members(node, out, FAILS)))
 
     def of_trial(self, trial: Trial) -> Detail | None:
         """Return why a rule fails or is undecided, or None if its conditions hold."""

@@ -8,6 +8,7 @@ from policy_studio.explain.certificate_view import Knowledge, Voice
 from policy_studio.explain.details import Details, rule_name
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import English, listed, name_text, sentence
+from policy_studio.logic import limits
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Comparison, Operation
@@ -82,6 +83,8 @@ def unknown_reasons(context: Context, unknowns: Sequence[UnknownCause], voice: V
         elif unknown.cause == "contested" and unknown.node and isinstance(rule := unknown.node.term, Rule):
             conflict = sentence(f"{rule_name(rule)} could yet cause a conflict over {subject(unknown)}")
             reasons.append(_REQUIRED_AND_FORBIDDEN if rule.mode == "contradiction" else conflict)
+        elif unknown.cause == "long range":
+            reasons.append(f"It turns on a range of more than {limits.RANGE_DAYS:,} dates, which is the limit.")
         elif unknown.cause == "too many":
             reasons.append("The facts that could settle it are too many to list.")
         elif unknown.cause == "calculation" and unknown.node:

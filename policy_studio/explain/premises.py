@@ -1,4 +1,4 @@
-"""Word what a proof takes for granted: presumptions, the closed world, selections, the clock and time zones."""
+"""Word what a proof takes for granted: presumptions, the closed world, blanks, selections, the clock and time zones."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any, Final
 from policy_studio.explain.certificate_view import Certified
 from policy_studio.explain.model import ExplainedStep
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import English, listed, name_text, value_text
+from policy_studio.language.printer import English, listed, name_text, sentence, value_text
 from policy_studio.logic.json_codec import Json, decode_outcome, decode_selection
 from policy_studio.logic.records import DAY_LIST, THING, Constraint, KeyedSelection, Selection
 from policy_studio.logic.terms import Condition, Term
@@ -26,6 +26,12 @@ def premises_of(certified: Certified, steps: Sequence[ExplainedStep], selections
         elif step.kind == "closing" and any(entry["rule"] is None for entry in written["statements"]):
             origin = certified.book.closed_world
             yield f"Whatever cannot be shown is false (line {origin.line if origin else 0})."
+    english = English(certified.predicates)
+    for atom in certified.not_given:
+        is_value = certified.predicates[atom[0]].type is not None
+        yield sentence(
+            f"{english.atom(atom)} is not given" if is_value else f"it is not given whether {english.atom(atom)}"
+        )
     for written in selections:
         selection = decode_selection(written, certified.predicates)
         if isinstance(selection, KeyedSelection):

@@ -64,7 +64,7 @@ class StepExplainer:
         facts = self._certified.context.facts
         fact, holder = facts.fact(atom, outcome), facts.holder(atom)
         origin = self._certified.book.fact_origins.get(fact) if fact else None
-        how = _place(fact)
+        how = f"stated at line {origin.line}" if origin else _place(fact)
         line = fact.source.number if fact and not fact.source.file else 0
         return ExplainedStep(
             step["step"], "input", sentence(self._english.claim(atom, outcome)), status_of(outcome), how,

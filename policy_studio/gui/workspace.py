@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Final
 from PySide6.QtCore import QIODevice, QObject, QSaveFile, Signal
 
 from policy_studio.evidence.options import copy_corrections, corrections_path
+from policy_studio.gui.jobs.highlighting import Result, on_whole_text
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.line_breaks import with_plain_breaks
 from policy_studio.gui.watching import FileWatch
@@ -74,6 +76,10 @@ class Workspace(QObject):
     def look_at_data(self) -> None:
         """Look at the data's files now. If one has changed, that is a new revision."""
         self._data_watch.look()
+
+    def on_text(self, job: Callable[..., Result], *arguments: object) -> Callable[[], Result]:
+        """Return the call that runs one of the editor's jobs on the present text."""
+        return partial(on_whole_text, job, self.text, self.path, *arguments)
 
     def inputs(self) -> Inputs:
         """Return all that an answer depends on, after a look at the data's files."""

@@ -28,6 +28,7 @@ from policy_studio.language.plain.dialect import PlainDialect
 from policy_studio.language.printer import English, capitalised
 from policy_studio.language.sentences import Meaning, SentenceReader
 from policy_studio.language.syntax.lexer import plain_forms, words_of
+from policy_studio.language.syntax.reading_order import in_reading_order
 from policy_studio.language.syntax.source import Heading, Piece, Sentence, SourceText, TextSpan
 from policy_studio.language.typed.dialect import TypedDialect, declares_something
 from policy_studio.language.typed.vocabulary import TypedVocabulary
@@ -44,6 +45,7 @@ from policy_studio.logic.rules import (
     Predicate,
     Query,
     Question,
+    RowRefusal,
     Rule,
     Rulebook,
     Whether,
@@ -156,7 +158,7 @@ class ReadPolicy:
         reader = SentenceReader(source)
         where = "in a file of facts. Move this sentence to the policy."
         dialect = self.dialect.for_facts()
-        stated = reader.facts(dialect, reader.classify_all(), file, where)
+        stated = reader.facts(dialect, reader.classify_all(source.sentences), file, where)
         reader.check_literals(dialect)
         source.objections += dialect.objections(Usage(self.book), reader.notes)
         source.uphold_objections(self.book.format)
@@ -184,7 +186,7 @@ class _Compiler(SentenceReader):
         super().__init__(SourceText(text))
         self._format = format
         self._recall = memory.begin(text) if memory else afresh
-        self._sentences = self.classify_all()
+        self._sentences = self.classify_all(in_reading_order(self.source))
         self._dialect: Dialect
         if declares_something(self._sentences):
             self._dialect = TypedDialect(TypedVocabulary(Zone(recorded=offsets)), recall=self._recall, format=format)
@@ -196,6 +198,7 @@ class _Compiler(SentenceReader):
         self._rule_count = self._sentence_count = 0
         self._guarantees: list[Guarantee] = []
         self._outcomes: list[Outcome] = []
+        self._refusals: list[RowRefusal] = []
         self._closed_world: Origin | None = None
         self._example_readers: list[ExampleReader] = []
 
@@ -206,6 +209,7 @@ class _Compiler(SentenceReader):
         self.refuse_near_names(dialect, self._stated, self._fact_origins)
         predicates = dict(sorted(dialect.predicates.items()))
         rules = self._ordered_rules(predicates)
+        dialect.take_rules(rules)
         names = {} if source.has_errors else self._names(predicates, rules)
         book = Rulebook(
             source.text,
@@ -220,6 +224,7 @@ class _Compiler(SentenceReader):
             outcomes=tuple(self._outcomes),
             examples=self._read_examples(),
             guarantees=tuple(self._guarantees),
+            refusals=tuple(self._refusals),
             format=self._format,
         )
         book = dialect.complete(book, source, self.notes.uses)
@@ -239,10 +244,15 @@ class _Compiler(SentenceReader):
             message = "“Expect” belongs in an example. Put a heading such as “## Example: …” above it."
             raise Refusal(sentence.opening, message)
         if sentence.purpose == "outcome":
-            query, among = self._dialect.outcome(sentence.body, scope)
-            outcome = Outcome(tuple(binding.variable for binding in scope.bindings), query, origin, among)
+            query, among, within, grouping = self._dialect.outcome(sentence.body, scope)
+            outcome = Outcome(
+                tuple(binding.variable for binding in scope.bindings), query, origin, among, within, grouping
+            )
             self._outcomes.append(outcome)
             return outcome
+        if sentence.purpose == "refusal":
+            self._refusals.append(RowRefusal(*self._dialect.refusal(sentence.body, scope), origin))
+            return self._refusals[-1]
         drafts = self._dialect.drafts(sentence, scope)
         if sentence.purpose == "guarantee":
             guarantee = priorities.guarantee_of(drafts[0], [binding.variable for binding in scope.bindings], origin)

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from policy_studio.language.inflection import are_opposites
@@ -73,9 +74,17 @@ class Problem:
     start: int  # offsets into the text
     end: int
     fixes: tuple[Fix, ...] = ()
+    file: str = ""  # the included file that it is in, from the main policy's folder. The line is that file's own.
 
     def as_json(self) -> dict[str, object]:
-        return {"severity": self.severity, "line": self.line, "column": self.column, "message": self.message}
+        place: dict[str, object] = {"line": self.line, "column": self.column}
+        place |= {"file": self.file} if self.file else {}
+        return {"severity": self.severity, **place, "message": self.message}
+
+    def in_source(self, source: str) -> str:
+        """Return the problem after the path of its file, given that of the main policy."""
+        path = str(PurePath(source).parent / self.file) if self.file else source
+        return f"{path}:{self}" if path else str(self)
 
     def __str__(self) -> str:
         return f"{self.line}:{self.column}: {self.severity}: {self.message}"
@@ -87,8 +96,7 @@ class PolicyError(InputError):
     def __init__(self, problems: Sequence[Problem], source: str = "") -> None:
         self.problems = list(problems)
         self.source = source
-        prefix = f"{source}:" if source else ""
-        super().__init__("\n".join(f"{prefix}{problem}" for problem in problems if problem.severity == "error"))
+        super().__init__("\n".join(problem.in_source(source) for problem in problems if problem.severity == "error"))
 
     def __reduce__(self) -> tuple[type[PolicyError], tuple[list[Problem], str]]:
         return PolicyError, (self.problems, self.source)
@@ -123,15 +131,41 @@ class Objection(Refusal):
     """
 
 
+class IncludedLine(int):
+    """A line of an included file. As a number it counts through the whole text, and in words it names its file."""
+
+    file: str
+    in_file: int
+
+    def __str__(self) -> str:
+        return f"{self.in_file} of {self.file}"
+
+    def __format__(self, specification: str) -> str:
+        return str(self)
+
+
 class LineIndex:
     """Turns offsets into a text into lines and columns."""
 
     def __init__(self, text: str) -> None:
         self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self.files: list[tuple[int, str]] = []  # each included file, after the line that precedes its first
+
+    def line_of(self, offset: int) -> int:
+        number = bisect_right(self.starts, offset)
+        if not self.files or number <= self.files[0][0]:
+            return number
+        line = IncludedLine(number)
+        before, line.file = next(file for file in reversed(self.files) if file[0] < number)
+        line.in_file = number - before
+        return line
 
     def problem(self, place: Located, message: str, severity: Severity, fixes: tuple[Fix, ...] = ()) -> Problem:
-        line = bisect_right(self.starts, place.start)
-        return Problem(severity, line, place.start - self.starts[line - 1] + 1, message, place.start, place.end, fixes)
+        line = self.line_of(place.start)
+        column = place.start - self.starts[line - 1] + 1
+        if isinstance(line, IncludedLine):  # Only the main file is being edited, so this one gets no fixes.
+            return Problem(severity, line.in_file, column, message, place.start, place.end, (), line.file)
+        return Problem(severity, line, column, message, place.start, place.end, fixes)
 
 
 def in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, datetime, timedelta
 from fractions import Fraction
-from typing import Any, Final, assert_never
+from typing import Any, Final, assert_never, cast
 
 from policy_studio.language.inflection import base_form, plural, regular_plural, with_article
 from policy_studio.language.syntax.lexer import in_quotes
@@ -15,21 +15,37 @@ from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Template, What, Whether
 from policy_studio.logic.terms import (
     ALWAYS,
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
     Some,
     Statement,
     Variable,
+    all_of,
     conjuncts,
+    date_range,
+    parts_of,
 )
-from policy_studio.logic.values import CLASH, DATE, NUMBER, Known, Type, Unknown, Value, decimal_places, decimal_text
+from policy_studio.logic.values import (
+    CLASH,
+    DATE,
+    NUMBER,
+    TIME_OF_DAY,
+    Known,
+    Type,
+    Unknown,
+    Value,
+    decimal_places,
+    decimal_text,
+)
 
 CURRENCY_SIGNS: Final = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 AUXILIARIES: Final = frozenset({"is", "can", "may", "must", "should", "will", "shall"})
@@ -39,6 +55,12 @@ _MOST_DIGITS: Final = 60
 _TOO_LARGE: Final = 100 * 10**_MOST_DIGITS  # This is in hundredths.
 _COMPARISONS: Final = {"=": "", "<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least "}
 _DATE_COMPARISONS: Final = {"=": "", "<": "before ", "<=": "on or before ", ">": "after ", ">=": "on or after "}
+_BASE_FORMS: Final = {
+    "contains": "contain",
+    "starts with": "start with",
+    "ends with": "end with",
+    "includes": "include",
+}
 _COMPLEMENTS: Final[dict[ComparisonOperator, ComparisonOperator]] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -73,6 +95,8 @@ def value_text(known: Known, value_type: Type | None) -> str:
         return "none" if known is None else "in conflict"
     if isinstance(known, Unknown):
         return _bounds_text(known, value_type)
+    if value_type == TIME_OF_DAY and isinstance(known, int | Fraction):
+        return (datetime.min + timedelta(microseconds=int(known * 1_000_000))).time().isoformat().removesuffix(":00")
     if isinstance(known, date):
         return known.isoformat().replace(":00+", "+").replace(":00-", "-")
     if isinstance(known, str):
@@ -148,6 +172,9 @@ class English:
         self._bindings = bindings or {}
         self._figures = figures or {}
         self._quoting = quoting  # every name in quotes and with its kind, so that none can be mistaken
+
+    def type_of_amount(self, aggregate: Aggregate) -> Type:
+        return self.type_of(aggregate.amount) if aggregate.operator == "different" else aggregate.type
 
     def type_of(self, expression: Expression) -> Type:
         match expression:
@@ -225,6 +252,8 @@ class English:
                 predicate = self._predicates[condition.predicate]
                 arguments = [self.expression(argument) for argument in condition.arguments]
                 return filled_in(predicate.denied if negated else predicate.affirmed, arguments)
+            case Given():
+                return self._given(condition, negated)
             case Comparison():
                 return self._comparison(condition, negated)
             case Some():
@@ -234,6 +263,19 @@ class English:
             case _:
                 assert_never(condition)
         return f"({text})" if nested else text
+
+    def _given(self, test: Given, negated: bool) -> str:
+        verb = "is not given" if negated else "is given"
+        if self._predicates[test.predicate].type:
+            return f"{self._read(Read(test.predicate, test.arguments))} {verb}"
+        return f"it {verb} whether {self.condition(Statement(test.predicate, test.arguments))}"
+
+    def ranging(self, variable: Variable, condition: Condition, named: str) -> tuple[str, Condition]:
+        """Return the words for a bound variable, with its range if it is a date, and the rest of its condition."""
+        if variable.kind != DATE_KIND:
+            return named, condition
+        first, last = (self.expression(end, nested=True) for end in date_range(variable, condition))
+        return f"{named} between {first} and {last}", all_of(*conjuncts(condition)[1:])
 
     def _junction(self, junction: AtLeast, negated: bool) -> str:
         parts = [self.condition(part, negated, nested=True) for part in junction.parts]
@@ -247,16 +289,21 @@ class English:
     def _some(self, some: Some, negated: bool) -> str:
         noun = variable_noun(some.variable)
         kind = some.variable.kind
-        named = kind if noun == kind else f"{kind} (the {noun})"
+        named, condition = self.ranging(some.variable, some.condition, kind if noun == kind else f"{kind} (the {noun})")
         if some.from_every:
-            *where, then = conjuncts(some.condition)
+            *where, then = conjuncts(condition)
             scope = f" where {' and '.join(self.condition(part, nested=True) for part in where)}" if where else ""
             return f"{'' if negated else 'not '}for every {named}{scope}, {self.condition(then, True, nested=True)}"
-        return f"there is {'no ' + named if negated else with_article(named)} where {self.condition(some.condition)}"
+        opening = f"there is {'no ' + named if negated else with_article(named)}"
+        return opening if kind == DATE_KIND and condition == ALWAYS else f"{opening} where {self.condition(condition)}"
 
     def _comparison(self, comparison: Comparison, negated: bool) -> str:
         operator = comparison.operator
         subject, *others = comparison.arguments
+        if comparison.sugar:
+            days = [self.expression(_date_in(side)) for side in comparison.arguments]
+            rest = f"in the {comparison.sugar} as {days[1]}" if " " in comparison.sugar else f"a {comparison.sugar}"
+            return f"{days[0]} {'is not' if negated else 'is'} {rest}"
         known = [self._known(argument) for argument in comparison.arguments]
         # Only where nothing is none does "not at least" come to "less than".
         if negated and operator in _COMPLEMENTS and not any(map(_may_be_none, known)):
@@ -268,6 +315,9 @@ class English:
         match operator:
             case "has":
                 return self._has(subject, negated)
+            case "contains" | "starts with" | "ends with" | "includes":
+                verb = f"does not {_BASE_FORMS[operator]}" if negated else operator
+                return f"{self.expression(subject)} {verb} {texts[0]}"
             case "calendar":
                 rest = with_article(comparison.calendar)
             case "between":
@@ -275,7 +325,8 @@ class English:
             case "one of":
                 rest = f"one of {', '.join(texts)}"
             case "=" | "<" | "<=" | ">" | ">=":
-                words = _DATE_COMPARISONS if self.type_of(subject).base in ("date", "time") else _COMPARISONS
+                of = self.type_of(subject)
+                words = _DATE_COMPARISONS if of.base in ("date", "time") or of == TIME_OF_DAY else _COMPARISONS
                 rest = words[operator] + texts[0]
             case _:
                 assert_never(operator)
@@ -339,25 +390,34 @@ class English:
         )
 
     def _total(self, total: Aggregate) -> str:
-        members = plural(total.member.kind)
-        if total.condition != ALWAYS:
-            members += f" where {self.condition(total.condition)}"
-        is_moment = total.type.base in ("date", "time")
+        members, condition = self.ranging(total.member, total.condition, plural(total.member.kind))
+        where = "" if condition == ALWAYS else f" where {self.condition(condition)}"
+        return f"the {self.total_opening(total)} {total_link(total)} {members}{where}"
+
+    def total_opening(self, total: Aggregate) -> str:
+        """Return what a total takes of its members, such as `highest price` or `number`."""
+        amount, is_moment = total.amount, total.type.base in ("date", "time")
+        if isinstance(amount, Read) and amount.arguments == (total.member,) and total.operator != "different":
+            noun = self._predicates[amount.predicate].noun
+        else:
+            noun = f"({self.expression(amount)})"
         match total.operator:
             case "number":
-                return f"the number of {members}"
+                return "number"
+            case "different":
+                return f"number of different values of {noun}"
             case "highest":
-                operator = "latest" if is_moment else "highest"
+                return f"{'latest' if is_moment else 'highest'} {noun}"
             case "lowest":
-                operator = "earliest" if is_moment else "lowest"
+                return f"{'earliest' if is_moment else 'lowest'} {noun}"
             case "total" | "average":
-                operator = total.operator
+                return f"{total.operator} {noun}"
             case _:
                 assert_never(total.operator)
-        noun = self._predicates[total.amount.predicate].noun if isinstance(total.amount, Read) else "value"
-        return f"the {operator} {noun} of all {members}"
 
     def _operation(self, operation: Operation) -> str:
+        if operation.sugar:
+            return self._sugared(operation)
         operator, unit = operation.operator, operation.unit
         texts = [self.expression(argument, nested=True) for argument in operation.arguments]
         first = operation.arguments[0] if texts else None
@@ -382,12 +442,31 @@ class English:
             case "greater" | "lesser":
                 for_moments = "later" if operator == "greater" else "earlier"
                 return f"the {operator if operation.type.base == 'number' else for_moments} of {' and '.join(texts)}"
-            case "year" | "month" | "date":
+            case "year" | "month" | "date" | "time of day":
                 return f"the {operator} of {texts[0]}"
             case "now" | "today":
                 return operator
             case _:
                 assert_never(operator)
+
+    def _sugared(self, operation: Operation) -> str:
+        """Return a band or the end of a period in the words that were written for it."""
+        if not operation.sugar.startswith("part "):
+            return f"the {operation.sugar} of {self.expression(_date_in(operation), nested=True)}"
+        whole, low = parts_of(operation.arguments[1])
+        parts = [*parts_of(whole), low] if operation.sugar == "part between" else [whole, low]
+        texts = [self.expression(cast(Expression, part), nested=True) for part in parts]
+        ends = f"between {texts[2]} and {texts[1]}" if len(texts) == 3 else f"above {texts[1]}"
+        return f"the part of {texts[0]} {ends}"
+
+
+def _date_in(term: Expression) -> Expression:
+    """Return the date that a period or a weekday is taken of, in the term that `lowering/periods.py` wrote."""
+    while isinstance(term, Operation) and term.operator != "measure":
+        term = term.arguments[0]
+    assert isinstance(term, Operation)
+    day = term.arguments[1]
+    return day.arguments[1] if isinstance(day, Operation) and day.sugar == "moved" else day
 
 
 def _may_be_none(known: Known) -> bool:
@@ -403,3 +482,8 @@ def variable_noun(variable: Variable) -> str:
 def filled_in(template: Template, names: Sequence[str]) -> str:
     """Return a predicate's words with these names as its arguments."""
     return " ".join(names[part] if isinstance(part, int) else part for part in template)
+
+
+def total_link(total: Aggregate) -> str:
+    """Return the words between what a total takes and its members."""
+    return {"number": "of", "different": "among all"}.get(total.operator, "of all")

@@ -11,6 +11,7 @@ from policy_studio.language.lowering.dialect import Classified, Dialect, KindsOf
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import SentenceNotes, SentenceScope
 from policy_studio.language.objections.quoting import punctuation_in_quotes
+from policy_studio.language.syntax.includes import is_include
 from policy_studio.language.syntax.lexer import squeezed
 from policy_studio.language.syntax.source import Piece, Sentence, SourceText, TextSpan
 from policy_studio.logic import records
@@ -21,13 +22,14 @@ from policy_studio.logic.rules import (
     Origin,
     Outcome,
     Question,
+    RowRefusal,
     Rule,
     What,
 )
 from policy_studio.logic.terms import ALWAYS, Constant, predicates_in
 
 # What a sentence says. A datetime sets an example's clock, and an Origin is that of the closed-world sentence.
-Meaning: TypeAlias = list[Rule] | Fact | Outcome | Guarantee | Expectation | datetime | Origin
+Meaning: TypeAlias = list[Rule] | Fact | Outcome | RowRefusal | Guarantee | Expectation | datetime | Origin
 
 
 class SentenceReader:
@@ -38,10 +40,10 @@ class SentenceReader:
         self.notes = SentenceNotes()
         self.meanings: dict[Sentence, Meaning] = {}
 
-    def classify_all(self) -> list[Classified]:
-        """Return the text's sentences with their purposes, leaving out those whose opening words are wrong."""
+    def classify_all(self, sentences: Sequence[Sentence]) -> list[Classified]:
+        """Return the sentences with their purposes, leaving out those whose opening words are wrong."""
         classified = []
-        for sentence in self.source.sentences:
+        for sentence in sentences:
             with self.source.guard(sentence):
                 classified.append(classify(sentence))
         return classified
@@ -49,7 +51,7 @@ class SentenceReader:
     def check_literals(self, dialect: Dialect) -> None:
         """Object to the texts and figures that do not say what they seem to."""
         for sentence in self.source.sentences:
-            words = sentence.all_words()
+            words = [] if sentence.file and sentence.in_example else sentence.all_words()
             self.source.objections += [*punctuation_in_quotes(words), *dialect.ambiguous_figures(words)]
 
     def read_each(self, sentences: Iterable[Classified], read: Callable[[Classified, SentenceScope], Meaning]) -> None:
@@ -58,6 +60,9 @@ class SentenceReader:
         for sentence in sentences:
             for word in sentence.opening:
                 source.spans.append(TextSpan(word.start, word.end, "label" if word.kind == "label" else "keyword"))
+            source.spans += [
+                TextSpan(it.start, it.end, "literal" if it.kind == "quoted" else "keyword") for it in sentence.reason
+            ]
             with source.guard(sentence.sentence):
                 scope = SentenceScope(sentence.body)
                 self.meanings[sentence.sentence] = read(sentence, scope)
@@ -106,7 +111,8 @@ class SentenceReader:
         places: dict[Fact, Located] = {}
 
         def read(sentence: Classified, scope: SentenceScope) -> Meaning:
-            fact = self.fact(sentence, dialect.drafts(sentence, scope), file) if sentence.could_be_fact else None
+            could_be_fact = sentence.could_be_fact and not is_include(sentence.body.words)
+            fact = self.fact(sentence, dialect.drafts(sentence, scope), file) if could_be_fact else None
             if fact is None:
                 raise Refusal(sentence.sentence, f"Only facts about named records belong {where}")
             stated.facts.append(fact)

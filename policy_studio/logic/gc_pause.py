@@ -17,3 +17,8 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def free_recent_cycles() -> None:
+    """Free what the last piece of a long job has left behind, without going through all that the job keeps."""
+    gc.collect(1)

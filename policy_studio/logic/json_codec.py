@@ -21,12 +21,14 @@ from policy_studio.logic.records import (
     Selection,
     Source,
 )
-from policy_studio.logic.rules import DATE_KIND, Predicate, Question, Rule, Rulebook, What, Whether, Which
+from policy_studio.logic.rules import Predicate, Question, Rule, Rulebook, What, Whether, Which
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
     Constant,
+    Given,
     Not,
     Operation,
     Read,
@@ -60,6 +62,10 @@ def text_hash(text: str) -> str:
 
 def encode_policy(book: Rulebook) -> Json:
     """Return a certificate's `policy`: the text, and what it was read as."""
+    recurring = {
+        name: [[day.month, day.first, day.last, day.weekday] for day in days]
+        for name, days in book.recurring_days.items()
+    }
     return {
         **({} if book.format == "1" else {"format": book.format}),
         "text": book.text,
@@ -74,6 +80,7 @@ def encode_policy(book: Rulebook) -> Json:
             for name, calendar in book.calendars.items()
         },
         "days": {name: sorted(str(day) for day in days) for name, days in book.days.items()},
+        **({"recurring": recurring} if recurring else {}),
         "offsets": dict(book.offsets),
         "facts": [_encode_fact(fact, None) for fact in book.facts],
         "rules": [_encode_rule(rule) for rule in book.rules],
@@ -126,6 +133,8 @@ def encode_term(term: Term) -> list[Any]:
             return ["read", term.predicate, *map(encode_term, term.arguments)]
         case Statement():
             return ["holds", term.predicate, *map(encode_term, term.arguments)]
+        case Given():
+            return ["given", term.predicate, *map(encode_term, term.arguments)]
         case Operation():
             unit = [term.unit] if term.unit else []
             return [term.operator, *unit, *map(encode_term, term.arguments)]

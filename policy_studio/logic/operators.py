@@ -14,8 +14,8 @@ ArithmeticOperator: TypeAlias = Literal["plus", "minus", "times", "divided by", 
 ExtremeOperator: TypeAlias = Literal["greater", "lesser"]
 # (number, step) -> number, a multiple of the step.
 RoundingOperator: TypeAlias = Literal["rounded up", "rounded down", "rounded nearest"]
-# (moment) -> number for `year` and `month`, and (time) -> date for `date`.
-DatePartOperator: TypeAlias = Literal["year", "month", "date"]
+# (moment) -> number for `year` and `month`, (time) -> date for `date`, and (time) -> seconds for `time of day`.
+DatePartOperator: TypeAlias = Literal["year", "month", "date", "time of day"]
 # (number, moment) -> moment. The operation's `unit` is a unit of time, or the name of a calendar.
 ShiftOperator: TypeAlias = Literal["after", "before"]
 # (moment, moment) -> number, in the operation's `unit`.
@@ -31,12 +31,16 @@ Operator: TypeAlias = PureOperator | ShiftOperator | MeasureOperator | ClockOper
 
 # (value, value), both of one type. Text and records take only `=`.
 OrderOperator: TypeAlias = Literal["=", "<", "<=", ">", ">="]
+# (text, text), compared after case folding. `includes` looks for the second among the items of the first.
+TextOperator: TypeAlias = Literal["contains", "starts with", "ends with", "includes"]
 # `between` takes (value, low, high), `one of` takes (value, option, …), and `has` takes (value).
-ValueTestOperator: TypeAlias = OrderOperator | Literal["between", "one of", "has"]
+ValueTestOperator: TypeAlias = OrderOperator | TextOperator | Literal["between", "one of", "has"]
 # `calendar` takes (moment), and tests it against the comparison's `calendar`.
 ComparisonOperator: TypeAlias = ValueTestOperator | Literal["calendar"]
 
 # The operators of an aggregate.
 
 # `total`, `number` and `average` take numbers. `highest` and `lowest` take numbers or moments.
-AggregateOperator: TypeAlias = Literal["total", "number", "highest", "lowest", "average"]
+MeasuringOperator: TypeAlias = Literal["total", "number", "highest", "lowest", "average"]
+# `different` counts the different values of any one type.
+AggregateOperator: TypeAlias = MeasuringOperator | Literal["different"]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from calendar import monthrange
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Final, Literal, TypeAlias, assert_never
 
 from policy_studio.logic.records import Fact
@@ -12,11 +13,14 @@ from policy_studio.logic.terms import ALWAYS, Condition, Constant, Expression, N
 from policy_studio.logic.value_object import identity_object, value_object
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, Value
 
-DATE_KIND: Final = "date"
-
 # A format fixes what a policy means. A stored policy is read under the format that it was stored with.
 FORMAT: Final = "2"
 FORMATS: Final = ("1", FORMAT)
+
+MIXED_LIST: Final = (
+    "“{}” is a recurring list, so it takes no dates: it would pass for complete in years that nobody entered. "
+    "Name a second list in the calendar for those."
+)
 
 # A template has words and argument positions: (0, "is attributed to", 1).
 Template: TypeAlias = tuple[str | int, ...]
@@ -75,6 +79,7 @@ class Rule:
     first_match: bool = False  # It is a table's row that is below the rows before it.
     row_line: int = 0
     implied: bool = False  # It is the Otherwise half of an `exactly when`.
+    reason: str = ""  # This is the author's message for where the rule applies. It has no bearing on the answer.
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -92,6 +97,22 @@ class Calendar:
 
     weekdays: frozenset[int]  # Monday is 0.
     lists: tuple[str, ...]
+
+
+@value_object
+class RecurringDay:
+    """Every year, each of these days of the month that falls on the weekday: `the third Monday` is 15 to 21."""
+
+    month: int
+    first: int  # A negative day counts from the month's end, whose last day is -1.
+    last: int
+    weekday: int | None = None  # Monday is 0, and None is any day.
+
+    def falls_on(self, day: date) -> bool:
+        if day.month != self.month or self.weekday not in (None, day.weekday()):
+            return False
+        _, length = monthrange(day.year, day.month)
+        return self.first <= (day.day if self.first > 0 else day.day - length - 1) <= self.last
 
 
 @value_object
@@ -141,6 +162,14 @@ class Question:
 
 
 @value_object
+class Grouping:
+    """The `for` of a `Decide` sentence: each record of the member's kind gives one value for each variable."""
+
+    member: Variable
+    values: tuple[Expression, ...]
+
+
+@value_object
 class Outcome:
     """What a `Decide` sentence asks of every record."""
 
@@ -148,6 +177,27 @@ class Outcome:
     query: Whether | What
     origin: Origin
     among: Condition = ALWAYS  # In plain sentences this picks the records, as by being a supplier.
+    scope: Condition = ALWAYS  # Records for which this fails get no decision.
+    grouping: Grouping | None = None
+
+    @property
+    def is_chosen(self) -> bool:
+        """Return True if a `for` or an `if` chooses what it is asked of."""
+        return self.grouping is not None or self.scope != ALWAYS
+
+    @property
+    def choosing(self) -> tuple[Term, ...]:
+        """Return the terms that choose which questions are asked."""
+        return self.among, self.scope, *(self.grouping.values if self.grouping else ())
+
+
+@value_object
+class RowRefusal:
+    """A row of the variable's kind is refused where the condition holds of it, as it was read."""
+
+    variable: Variable
+    condition: Condition
+    origin: Origin
 
 
 @value_object
@@ -200,11 +250,13 @@ class Rulebook:
     open_kinds: frozenset[str] = frozenset()  # These have `There may be other …`.
     calendars: Mapping[str, Calendar] = field(default_factory=dict)
     days: Mapping[str, frozenset[Value]] = field(default_factory=dict)  # The keys name the lists.
+    recurring_days: Mapping[str, tuple[RecurringDay, ...]] = field(default_factory=dict)  # No list has both.
     zone: str = "UTC"
     offsets: Mapping[str, str] = field(default_factory=dict)  # The zone gave these to the times in the text.
     outcomes: tuple[Outcome, ...] = ()
     examples: tuple[Example, ...] = ()
     guarantees: tuple[Guarantee, ...] = ()
+    refusals: tuple[RowRefusal, ...] = ()
     format: str = FORMAT
 
 

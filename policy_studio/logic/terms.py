@@ -10,11 +10,13 @@ from policy_studio.logic.operators import AggregateOperator, ComparisonOperator,
 from policy_studio.logic.value_object import value_object
 from policy_studio.logic.values import Type, Value
 
+DATE_KIND: Final = "date"
+
 
 @value_object
 class Variable:
     name: str  # It is unique within its rule.
-    kind: str  # This is a kind of record, or "date".
+    kind: str  # This is a kind of record, or DATE_KIND.
 
 
 @value_object
@@ -39,6 +41,7 @@ class Operation:
     arguments: tuple[Expression, ...]
     type: Type
     unit: str = ""  # A shift or a measure has a unit of time, such as "day", or a calendar's name.
+    sugar: str = ""  # It names the shorter form that was written, such as "start of the month". Only printing reads it.
 
 
 @value_object
@@ -64,12 +67,21 @@ class Statement:
 
 
 @value_object
+class Given:
+    """Whether the data states a declared input: `the claim's receipt date is given`. No rule has a say in it."""
+
+    predicate: str
+    arguments: tuple[Expression, ...]
+
+
+@value_object
 class Comparison:
     """A test of values. `operators.py` gives the arguments that each operator takes."""
 
     operator: ComparisonOperator
     arguments: tuple[Expression, ...]
     calendar: str = ""
+    sugar: str = ""  # As for an operation, such as "Sunday" or "same month".
 
 
 @value_object
@@ -97,7 +109,7 @@ class Some:
     from_every: bool = False
 
 
-Condition: TypeAlias = Statement | Comparison | Not | AtLeast | Some
+Condition: TypeAlias = Statement | Given | Comparison | Not | AtLeast | Some
 Term: TypeAlias = Expression | Condition
 AnyTerm = TypeVar("AnyTerm", bound=Term)
 
@@ -115,6 +127,13 @@ def _flattened(parts: tuple[Condition, ...]) -> tuple[Condition, ...]:
     if AtLeast not in map(type, parts):
         return parts
     return tuple([inner for part in parts for inner in conjuncts(part)])
+
+
+def date_range(variable: Variable, condition: Condition) -> tuple[Expression, Expression]:
+    """Return the first and last day of a bound date variable. The first conjunct of its condition gives them."""
+    test = conjuncts(condition)[0]
+    assert isinstance(test, Comparison) and test.operator == "between" and test.arguments[0] == variable
+    return test.arguments[1], test.arguments[2]
 
 
 def all_of(*parts: Condition) -> Condition:
@@ -135,7 +154,7 @@ def opposite(condition: Condition) -> Condition:
 
 def parts_of(term: Term) -> tuple[Term, ...]:
     """Return the terms directly inside this one. A variable that it binds is not among them."""
-    if isinstance(term, (Statement, Read, Operation, Comparison)):
+    if isinstance(term, (Statement, Given, Read, Operation, Comparison)):
         return term.arguments
     if isinstance(term, AtLeast):
         return term.parts
@@ -165,6 +184,11 @@ def predicates_in(*terms: Term) -> list[str]:
     return [part.predicate for part in walk(*terms) if type(part) is Statement or type(part) is Read]
 
 
+def predicates_mentioned(*terms: Term) -> list[str]:
+    """Return the keys of the predicates that the terms read, or of which they ask whether it is given."""
+    return [part.predicate for part in walk(*terms) if isinstance(part, (Statement, Read, Given))]
+
+
 def substituted(term: AnyTerm, values: Mapping[Variable, Expression]) -> AnyTerm:
     """Return the term with these variables replaced by their values. One that it binds may only be renamed."""
     return cast(AnyTerm, _substituted(term, values))
@@ -176,7 +200,7 @@ def _substituted(term: Term, values: Mapping[Variable, Expression]) -> Term:
             return values.get(term, term)
         case Constant():
             return term
-        case Statement() | Read():
+        case Statement() | Given() | Read():
             return type(term)(term.predicate, tuple([substituted(part, values) for part in term.arguments]))
         case Operation() | Comparison():
             return replace(term, arguments=tuple([substituted(part, values) for part in term.arguments]))
@@ -215,7 +239,7 @@ def free_variables(term: Term) -> set[Variable]:
 
 def variable_bound_by(term: Term) -> Variable | None:
     """Return the variable with which the term itself ranges over records, if it does."""
-    if isinstance(term, (Statement, Read, Operation, Comparison, AtLeast, Not, Variable, Constant)):
+    if isinstance(term, (Statement, Given, Read, Operation, Comparison, AtLeast, Not, Variable, Constant)):
         return None
     if isinstance(term, Some):
         return term.variable

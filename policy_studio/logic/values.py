@@ -65,12 +65,14 @@ class Type:
     percent: bool = False
     whole: bool = False
     choices: tuple[str, ...] = ()
+    is_list: bool = False  # The text is a list of items, and any choices are those of an item.
 
 
 NUMBER: Final = Type("number")
 DATE: Final = Type("date")
 TIME: Final = Type("time")
 TEXT: Final = Type("text")
+TIME_OF_DAY: Final = Type("number", "time of day")  # It counts the seconds since midnight.
 
 
 def simplest(number: Number) -> Number:

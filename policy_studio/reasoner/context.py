@@ -116,11 +116,14 @@ class Context(ABC):
         """
         self.spend(1)
         calendar = self.plan.book.calendars[calendar_name]
-        lists = [self.facts.days(name) for name in calendar.lists]
+        recurring = self.plan.book.recurring_days
+        lists = [self.facts.days(name) for name in calendar.lists if name not in recurring]
         is_covered = all(day.year in years for _, years in lists)
         if passing and not is_covered:
             return None
         if day.weekday() in calendar.weekdays or any(day in days for days, _ in lists):
+            return False
+        if any(entry.falls_on(day) for name in calendar.lists for entry in recurring.get(name, ())):
             return False
         return True if is_covered else None
 

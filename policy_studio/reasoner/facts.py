@@ -8,8 +8,8 @@ from typing import Any, Final
 
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import DAY_LIST, Atom, Constraint, Evidence, Fact, Record, Selection
-from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.tables import RecordTable, as_table
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import Value, identical
 from policy_studio.reasoner.stratification import Plan
 
@@ -105,6 +105,16 @@ class Facts:
         """Return True for an input that no fact gives."""
         return self.plan.predicates[atom[0]].is_input and not self.stated(atom)
 
+    def is_given(self, atom: Atom) -> bool | None:
+        """Return whether a fact gives the input an outcome other than none, or None if the evidence does not tell."""
+        key, arguments = atom
+        for kind, name in zip(self.plan.predicates[key].argument_kinds, arguments, strict=True):
+            if not self.exists(kind, name) or self.is_doubtful(kind, name):
+                return None
+        if any(outcome is not None for outcome in self.stated(atom)):
+            return True
+        return None if self.unreadable(atom) else False
+
     def is_erased(self, atom: Atom) -> bool:
         """Return True if the atom is about a record that was erased from a log."""
         return False
@@ -118,8 +128,8 @@ class Facts:
         return kind == DATE_KIND or name in self.names[kind]
 
     def complete(self, kind: str) -> bool:
-        """Return True if the kind has no records but those that are given."""
-        return self.plan.book.plain or kind in self.evidence.complete
+        """Return True if the kind has no records but those that are given. A range has all of its dates."""
+        return self.plan.book.plain or kind == DATE_KIND or kind in self.evidence.complete
 
     def days(self, day_list: str) -> tuple[frozenset[Value], frozenset[int]]:
         """Return the days in a list, and the years that it covers."""

@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.records import Atom, KeyedSelection, SiteName
-from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.reasoner.context import UniversalNegation
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.fixpoint.contests import Need
@@ -22,7 +23,7 @@ from policy_studio.reasoner.fixpoint.universal_negation import UniversalNegation
 from policy_studio.reasoner.relational import solver
 from policy_studio.reasoner.relational.solver import UNSOLVED, RelationalSolver
 from policy_studio.reasoner.semantics.priorities import Judge
-from policy_studio.reasoner.semantics.trace import undecided_reads
+from policy_studio.reasoner.semantics.trace import undecided_nodes, undecided_reads
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.sites import Site
 from policy_studio.reasoner.stratification import Stratum
@@ -199,6 +200,7 @@ class Model(PartialModel):
         for rule, bindings in tracer.rules_for(atom):
             if (wanted is None or rule in wanted) and (node := tracer.try_rule(rule, bindings).node):
                 found += undecided_reads(node)
+                found += (part.cell for part in undecided_nodes(node) if part.cell and self.facts.unreadable(part.cell))
         return found
 
     def is_unreliable(self, atom: Atom, rules: Iterable[Rule]) -> bool:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.priority import superior_rules
 from policy_studio.logic.rules import Predicate, Rule, Rulebook
-from policy_studio.logic.terms import Operation, Read, Statement, Term, Variable, predicates_in, walk
+from policy_studio.logic.terms import Given, Operation, Read, Statement, Term, Variable, predicates_in, walk
 from policy_studio.logic.value_object import identity_object
 from policy_studio.logic.values import Unknown, Value
 from policy_studio.reasoner.sites import Site, SiteKey, sites_of_rule
@@ -40,6 +40,8 @@ class Plan:
         self.superiors: dict[int, Set[int]] = {}  # It has the rules that are superior to each, by number.
         # This is the dependency graph. Its inner dicts serve as ordered sets.
         self.needs: dict[str, dict[str, None]] = {key: {} for key in self.predicates}
+        # This adds the inputs that a rule tests with `is given`. Their cells matter to it, but their rules do not.
+        self.mentions: dict[str, dict[str, None]] = {key: {} for key in self.predicates}
         self._catch_alls: dict[str, Rule] = {}
         self._with_otherwise: set[str] = set()
         self.reads_clock = False
@@ -81,7 +83,9 @@ class Plan:
         """Note what the rule reads, and whether it is a default."""
         for term in walk(*rule.terms):
             if type(term) is Statement or type(term) is Read:
-                self.needs[key][term.predicate] = None
+                self.needs[key][term.predicate] = self.mentions[key][term.predicate] = None
+            elif type(term) is Given:
+                self.mentions[key][term.predicate] = None
             elif type(term) is Operation and term.operator in ("now", "today"):
                 self.reads_clock = True
         if rule.mode == "otherwise":
@@ -102,7 +106,7 @@ class Plan:
         for predicate in predicates:
             if predicate.key not in self.predicates:
                 self.predicates[predicate.key] = predicate
-                self.needs[predicate.key] = {}
+                self.needs[predicate.key], self.mentions[predicate.key] = {}, {}
                 self._add_stratum([predicate.key])
 
     def blank(self, key: str) -> Unknown | int:

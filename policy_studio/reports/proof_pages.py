@@ -8,6 +8,7 @@ from itertools import accumulate, islice
 from typing import Final
 
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
+from policy_studio.language.diagnostics import IncludedLine
 from policy_studio.logic.rules import Origin
 from policy_studio.reports.document import Part, Words
 from policy_studio.reports.phrases import clipped, inflected, joined
@@ -116,7 +117,8 @@ def quotation_of(origin: Origin) -> tuple[str, str]:
 
 
 def _citation(origin: Origin, line: int) -> str:
-    place = f"[{origin.label}], line {line} of the policy" if origin.label else f"Line {line} of the policy"
+    number = str(line) if isinstance(line, IncludedLine) else f"{line} of the policy"
+    place = f"[{origin.label}], line {number}" if origin.label else f"Line {number}"
     return f"{place} · {origin.citation}" if origin.citation else place
 
 

@@ -9,7 +9,7 @@ from policy_studio.audit.payloads import loads
 from policy_studio.checker.batch.asked import Selections
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import CheckFailed
-from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.logic.gc_pause import collector_paused, free_recent_cycles
 from policy_studio.logic.records import Evidence
 from policy_studio.reasoner.relational.answers import texts_of
 from policy_studio.reasoner.session import Session
@@ -41,6 +41,7 @@ class DecidedPartition(NamedTuple):
 def decide_partition(task: Task) -> DecidedPartition:
     """Return a partition's confirmed answers. Raises Declined if the set checker cannot judge, or else CheckFailed."""
     partition = task.partition
+    free_recent_cycles()
     with collector_paused():
         session = partition.session(task.evidence)
         all_cases = list(cases_in(partition, session))

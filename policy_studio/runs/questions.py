@@ -22,8 +22,9 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import Evidence
-from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rule, Rulebook, What, Whether, Which, query_term
+from policy_studio.logic.rules import Outcome, Question, Rule, Rulebook, What, Whether, Which, query_term
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     Constant,
     Not,

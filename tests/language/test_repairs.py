@@ -30,7 +30,7 @@ def mended(sentence):
         ("the total cost exceeds €5.", ["the cost exceeds €5."]),
         ("it is currently insured.", ["it is insured."]),
         ("the hotel's country is Peru.", ['the hotel\'s country is "Peru".']),
-        ("the approver is missing.", ["the approver is none."]),
+        ("the approver is missing.", ["the approver is not given."]),
         ("it is flagged.", ["it is flagged.\nA trip may or may not be flagged."]),
         (
             "the price is over €5.",

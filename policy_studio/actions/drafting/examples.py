@@ -15,12 +15,14 @@ from policy_studio.evidence.record_builder import example_evidence
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.inflection import with_article
 from policy_studio.language.printer import English, sentence, value_text
+from policy_studio.language.syntax.includes import with_appended
 from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.language.typed.types import outside_declaration
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import THING, Atom
-from policy_studio.logic.rules import DATE_KIND, Predicate, Rule, Rulebook, query_term
+from policy_studio.logic.rules import Predicate, Rule, Rulebook, query_term
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
@@ -65,7 +67,7 @@ def draft_example(policy: Policy, line: int, title: str, today: date) -> str:
             f"{english.atom(asked)} is unknown" if predicate.type else f"it is unknown whether {english.atom(asked)}"
         )
         try:
-            trial = Policy.from_text(f"{book.text}\n\n{opening}Expect that {unknown}.")
+            trial = Policy.from_text(with_appended(book.text, f"\n\n{opening}Expect that {unknown}."))
         except PolicyError:
             continue
         example = trial.read.book.examples[-1]

@@ -16,11 +16,12 @@ from policy_studio.audit.keys import signature_holds
 from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionListing, DecisionRow, Filter, LoggedDecision, LogState, OverriddenCases
 from policy_studio.audit.standing import PolicyOverrides, Standings, policy_overrides
-from policy_studio.audit.versions import text_as_logged, with_line_feeds
+from policy_studio.audit.versions import text_as_logged
 from policy_studio.checker.kernel.certificate import load_json
 from policy_studio.checker.kernel.errors import MALFORMED, Rejected
 from policy_studio.checker.receipts.checkpoint import check_checkpoint
 from policy_studio.evidence.files import read_sentences, replacing
+from policy_studio.evidence.included_files import whole_text
 from policy_studio.evidence.model import DataProblem
 from policy_studio.language.compiler import read_policy
 from policy_studio.logic.errors import InputError
@@ -104,7 +105,7 @@ def version_named(written: str) -> str:
         return written.lower()
     if not Path(written).is_file():
         raise InputError(f"“{written}” is neither the start of a policy version's hash nor a policy's file.")
-    return text_hash(with_line_feeds(read_sentences(Path(written))))
+    return text_hash(whole_text(read_sentences(Path(written)), Path(written)))
 
 
 def as_logged(policy: Policy, log: Path) -> Policy:

@@ -11,8 +11,9 @@ from typing import Final, NamedTuple, TypeAlias, assert_never
 from policy_studio.analysis.advice.situation import Named, Situation, constant
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,

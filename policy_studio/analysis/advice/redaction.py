@@ -14,8 +14,9 @@ from policy_studio.analysis.advice.situation import NO_OTHERS, Named, Situation
 from policy_studio.analysis.versions import variable_bound_by
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
+    DATE_KIND,
     AtLeast,
     Comparison,
     Condition,

@@ -14,8 +14,8 @@ from policy_studio.analysis.smt.solving import OutOfReach
 from policy_studio.analysis.smt.totals import Contribution, total_of
 from policy_studio.analysis.smt.values import Amount, Truth, blank, chosen, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, World
-from policy_studio.logic.rules import DATE_KIND, Rule
-from policy_studio.logic.terms import Aggregate, Condition, Variable
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import DATE_KIND, Aggregate, Condition, Variable
 from policy_studio.reasoner.stratification import Plan
 
 _MOST_TARGETS: Final = 500  # This many records may be the target of a reference that is left to the solver.

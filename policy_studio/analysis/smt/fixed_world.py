@@ -18,8 +18,8 @@ from policy_studio.analysis.smt.world import Arguments, Bindings, CandidateRecor
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom, Constraint
-from policy_studio.logic.rules import DATE_KIND, Predicate, Rulebook
-from policy_studio.logic.terms import Condition, Expression, Variable
+from policy_studio.logic.rules import Predicate, Rulebook
+from policy_studio.logic.terms import DATE_KIND, Condition, Expression, Variable
 from policy_studio.logic.values import TIME, Unknown, Value
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, truth_of
 from policy_studio.reasoner.session import Session

@@ -30,7 +30,8 @@ from policy_studio.analysis.smt.values import Amount
 from policy_studio.analysis.smt.world import Arguments, CandidateRecord, FreeInput, GuardedOutcome, World
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import DATE_KIND, Predicate, Rulebook
+from policy_studio.logic.rules import Predicate, Rulebook
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import TIME, Type
 
 CLOCK = Predicate("now", (), (), type=TIME)

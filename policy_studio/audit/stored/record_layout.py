@@ -60,7 +60,7 @@ def _kinds_cited(term: terms.Term, subjects: tuple[type, ...]) -> Iterator[str]:
             yield each.variable.kind
         elif isinstance(each, terms.Aggregate):
             yield each.member.kind
-        elif isinstance(each, terms.Read | terms.Holds):
+        elif isinstance(each, terms.Read | terms.Holds | terms.Given):
             places = zip(each.predicate.argument_kinds, each.arguments, strict=True)
             yield from (kind for kind, argument in places if not isinstance(argument, subjects))
 

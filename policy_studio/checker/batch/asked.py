@@ -86,10 +86,12 @@ class Asking(Walk):
         return self._leads_to_site(term)
 
     def _find_site(self, term: Term) -> bool:
-        """Return True if the term has a binder, or reads an untabled predicate whose rules may lead to one."""
+        """Return True if the term ranges over records, or reads an untabled predicate whose rules may lead to one."""
         pending, seen = [term], set()
         for each in pending:  # The list grows as it is walked.
-            if isinstance(each, terms.Some | terms.Aggregate):
+            if isinstance(each, terms.Some) and each.variable.kind != terms.DATE:
+                return True
+            if isinstance(each, terms.Aggregate) and each.member.kind != terms.DATE:
                 return True
             pending += terms.children(each)
             if (

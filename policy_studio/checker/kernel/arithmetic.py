@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from fractions import Fraction
 from functools import partial
-from operator import add, eq, ge, gt, le, lt, mul, sub, truediv
+from operator import add, contains, eq, ge, gt, le, lt, mul, sub, truediv
 from types import NoneType
 from typing import Any, Final, NamedTuple
 
 from policy_studio.checker.kernel import intervals
 from policy_studio.checker.kernel.terms import Aggregator, Comparator
 from policy_studio.checker.kernel.truth import BOTH, FAILS, HOLDS, UNDECIDED, Truth, truth_of
-from policy_studio.checker.kernel.values import ANYTHING, CLASH, Clash, Unknown, Value, as_interval, may_be_none, within
+from policy_studio.checker.kernel.values import (
+    ANYTHING,
+    CLASH,
+    Bound,
+    Clash,
+    Unknown,
+    Value,
+    as_interval,
+    may_be_none,
+    within,
+)
 
 # A number is unknown once its numerator or its denominator is longer than this, so that no check runs out of memory.
 _MOST_BITS: Final = 100_000
@@ -68,6 +79,12 @@ def _power(base: Fraction, exponent: Fraction) -> Value:
     return base ** int(exponent)
 
 
+def _time_of_day(moment: datetime) -> Fraction:
+    """Return the seconds since midnight, by the clock at the moment's own offset."""
+    elapsed = moment - moment.replace(hour=0, minute=0, second=0, microsecond=0)
+    return elapsed.seconds + Fraction(elapsed.microseconds, 1_000_000)
+
+
 def _nearest_integer(number: Fraction) -> int:
     """Round halves away from zero."""
     half = Fraction(1, 2)
@@ -96,11 +113,19 @@ OPERATIONS: Final = {
     "year": Operator(lambda moment: Fraction(moment.year)),
     "month": Operator(lambda moment: Fraction(moment.month)),
     "date": Operator(datetime.date),
+    "time of day": Operator(_time_of_day),
 }
 
 # Comparisons
 
 RELATIONS: Final[dict[str, Callable[..., bool]]] = {"=": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
+# Text has been folded by the time that it gets here.
+_TEXT_TESTS: Final[dict[str, Callable[..., bool]]] = {
+    "contains": contains,
+    "starts with": str.startswith,
+    "ends with": str.endswith,
+    "includes": lambda items, item: item != "" and item in map(str.strip, re.split("[;,\r\n]", items)),
+}
 
 
 def compare(operator: Comparator, operands: Sequence[Value]) -> Truth:
@@ -121,6 +146,10 @@ def compare(operator: Comparator, operands: Sequence[Value]) -> Truth:
         return truth_of(holds=HOLDS in truths, fails=bool(truths) and all(truth.fails for truth in truths))
     if NoneType in types:
         return FAILS
+    if operator in _TEXT_TESTS:
+        if Unknown in types:
+            return UNDECIDED
+        return HOLDS if _TEXT_TESTS[operator](*operands) else FAILS
     if Unknown not in types:
         return HOLDS if RELATIONS[operator](*operands) else FAILS
     left, right = map(as_interval, operands)
@@ -164,6 +193,8 @@ def aggregate(operator: Aggregator, members: Sequence[Member]) -> Value:
     if any(member.truth is BOTH or member.amount is CLASH for member in members):
         return CLASH
     members = [member for member in members if member.amount is not None]
+    if operator == "different":
+        return _number_of_different(members)
     if all(member.truth is HOLDS and not isinstance(member.amount, Unknown) for member in members):
         return _exact_aggregate(operator, [member.amount for member in members])
     if operator == "total" or operator == "number":
@@ -171,6 +202,17 @@ def aggregate(operator: Aggregator, members: Sequence[Member]) -> Value:
     if operator == "average" or any(isinstance(member.amount, datetime) for member in members):
         return Unknown(may_be_none=not any(member.is_sure for member in members))
     return _bounds_of_extreme(operator, members)
+
+
+def _number_of_different(members: Sequence[Member]) -> Value:
+    """Return the number of different amounts, or its bounds. Each unknown amount may or may not be a new one."""
+    exact = [member for member in members if not isinstance(member.amount, Unknown)]
+    least = len({member.amount for member in exact if member.is_sure})
+    most = len({member.amount for member in exact}) + len(members) - len(exact)
+    if any(member.is_sure for member in members):
+        least = max(least, 1)
+    high = None if any(member.is_anonymous for member in members) else Bound(Fraction(most))
+    return within(Bound(Fraction(least)), high, may_be_none=False)
 
 
 def _exact_aggregate(operator: Aggregator, amounts: list[Any]) -> Value:

@@ -26,6 +26,7 @@ MICROSECONDS_IN: Final = {
     "week": timedelta(weeks=1) // MICROSECOND,
 }
 _LONGEST_CALENDAR_SHIFT: Final = 10_000
+_LONGEST_RANGE: Final = 40_000
 
 
 def clock_value(clock: Clock, now: datetime | None) -> Value:
@@ -86,6 +87,15 @@ def measure(unit: Unit, start: date, end: date) -> Fraction:
     while fits(count + 1):
         count += 1
     return Fraction(count * direction)
+
+
+def length_of_range(first: object, last: object) -> int | None:
+    """Return the number of days from one end to the other, with both. None stands for any number of unknown days."""
+    if first is None or last is None:
+        return 0
+    if type(first) is not date or type(last) is not date or (last - first).days >= _LONGEST_RANGE:
+        return None
+    return max((last - first).days + 1, 0)
 
 
 # Calendars
@@ -150,8 +160,18 @@ def _lists_of(evidence: Evidence, calendar: Calendar) -> list[DayList]:
 
 
 def _is_excepted(calendar: Calendar, lists: list[DayList], day: date) -> bool:
-    return day.weekday() in calendar.weekdays or any(day in listed.days for listed in lists)
+    return day.weekday() in calendar.weekdays or any(_is_listed(listed, day) for listed in lists)
+
+
+def _is_listed(listed: DayList, day: date) -> bool:
+    _, last_day = monthrange(day.year, day.month)
+    return day in listed.days or any(
+        month == day.month
+        and weekday in (None, day.weekday())
+        and (first <= day.day <= last or first <= day.day - last_day - 1 <= last)
+        for month, first, last, weekday in listed.recurring
+    )
 
 
 def _is_covered(lists: list[DayList], day: date) -> bool:
-    return all(day.year in listed.years for listed in lists)
+    return all(listed.recurring or day.year in listed.years for listed in lists)

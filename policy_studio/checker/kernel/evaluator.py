@@ -7,6 +7,7 @@ turn it into another. Each method returns its result with the gaps in what it kn
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import date, timedelta
 from functools import partial
 from typing import Final, TypeAlias, assert_never
 
@@ -19,6 +20,7 @@ from policy_studio.checker.kernel.terms import Atom, Binder, Condition, Expressi
 from policy_studio.checker.kernel.truth import (
     BOTH,
     FAILS,
+    HOLDS,
     UNDECIDED,
     Known,
     Truth,
@@ -70,6 +72,9 @@ class Evaluator:
         match condition:
             case terms.Holds():
                 truth, gaps = self._holds(condition, bindings, negated)
+            case terms.Given():
+                truth, gaps = self._given(condition, bindings)
+                truth = truth.opposite() if negated else truth
             case terms.Comparison():
                 operands, gaps = self.values(condition.operands, bindings)
                 truth = arithmetic.compare(condition.operator, operands)
@@ -105,6 +110,22 @@ class Evaluator:
         if assumed.fails:  # An assumption may make a premise fail. It never makes one hold, or it would prove itself.
             truth = truth_of(holds=truth.holds, fails=True)
         return truth, both(gaps, own_gaps)
+
+    def _given(self, condition: terms.Given, bindings: Bindings) -> tuple[Truth, Gaps]:
+        """Return whether a fact gives the input. No step can show that one does not, so the record itself is asked."""
+        arguments, gaps = self.values(condition.arguments, bindings)
+        if (inexact := truth_about_inexact(arguments)) is not None:
+            return inexact, gaps
+        atom = Atom(condition.predicate, arguments)
+        if not self.evidence.shows_facts_of(atom):
+            return UNDECIDED, both(gaps, Gaps(unexamined=atom))
+        places = zip(atom.predicate.argument_kinds, arguments, strict=True)
+        is_certain = all(self.evidence.is_certain(kind, name) for kind, name in places if isinstance(name, str))
+        if is_certain and any(outcome is not None for outcome in self.evidence.stated(atom)):
+            return HOLDS, gaps
+        if self.evidence.is_unreadable(atom):
+            return UNDECIDED, both(gaps, Gaps(needs=(NOT_GIVEN, Need(atom))))
+        return (FAILS, gaps) if is_certain else (UNDECIDED, both(gaps, LACKS_DATA))
 
     def _in_calendar(self, condition: terms.InCalendar, bindings: Bindings) -> tuple[Truth, Gaps]:
         day, gaps = self.value(condition.day, bindings)
@@ -233,6 +254,9 @@ class Evaluator:
             yield bindings, truth, gaps
             return
         variable, *rest = variables
+        if variable.kind == terms.DATE:
+            yield from self._days(variable, condition, bindings, negated)
+            return
         names = self._range_of(variable, condition, bindings, listing)
         for name in self.premises.witnesses.get(variable.kind, ()) if names is None else names:
             is_certain = are_certain and self.evidence.is_certain(variable.kind, name)
@@ -248,6 +272,19 @@ class Evaluator:
         elif not self.evidence.is_complete(variable.kind):
             inner = {**bindings, variable.name: ANONYMOUS}
             yield from self.choices(rest, condition, inner, negated, are_certain=False)
+
+    def _days(self, variable: Binder, condition: Condition, bindings: Bindings, negated: bool) -> Iterator[Choice]:
+        """Yield the choice of each day of a range or, if its days are not known, of one that stands for them all."""
+        (first, last), gaps = self.values(terms.range_of(variable, condition), bindings)
+        length = dates.length_of_range(first, last)
+        anonymous = {**bindings, variable.name: ANONYMOUS}
+        if length is None:
+            yield from self.choices([], condition, anonymous, negated, are_certain=False)
+        elif length == 0:  # That there is no day rests on the ends.
+            yield anonymous, HOLDS if negated else FAILS, gaps.without_needs()
+        elif isinstance(first, date):
+            for offset in range(length):
+                yield from self.choices([], condition, {**bindings, variable.name: first + timedelta(offset)}, negated)
 
     def _range_of(
         self, variable: Binder, condition: Condition, bindings: Bindings, listing: bool

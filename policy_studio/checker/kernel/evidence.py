@@ -22,6 +22,7 @@ from policy_studio.checker.kernel.model import (
     KeyedSelection,
     Marks,
     Record,
+    RecurringDay,
     Selection,
 )
 from policy_studio.checker.kernel.policy import Policy
@@ -32,10 +33,11 @@ _DOES_NOT_BELONG: Final = "a selection includes {}, which does not belong in it"
 
 
 class DayList(NamedTuple):
-    """The days of a list, such as the bank holidays. It says nothing of a year in which it has none."""
+    """The days of a list, such as the bank holidays. Unless they recur, it says nothing of a year that has none."""
 
     days: frozenset[date]
     years: frozenset[int]
+    recurring: tuple[RecurringDay, ...] = ()
 
     @staticmethod
     def of(days: frozenset[date]) -> DayList:
@@ -76,6 +78,7 @@ class Evidence:
         require((kind, name) not in self._shown, "the record {} stands twice", name)
         self._shown[kind, name] = record.marks
         if kind == DAY_LIST:
+            require(name not in self._policy.book.recurring, "“{}” recurs, and so takes no dates", name)
             self._day_lists[name] = DayList.of(self._day_lists[name].days.union(record.days))
             return
         self._add_name(kind, name)
@@ -154,6 +157,14 @@ class Evidence:
             return self._stated[atom]
         return [False] if atom.predicate in marks.complete else []
 
+    def shows_facts_of(self, atom: Atom) -> bool:
+        """Return True if the facts of the atom can be asked for."""
+        subject = subject_of(atom)
+        if subject is None or not self._is_hidden(*subject, atom.predicate):
+            return True
+        everyone = None if self._is_at_hand(*subject) else self.selected(subject[0], frozenset())
+        return everyone is not None and subject[1] not in everyone
+
     def is_unreadable(self, atom: Atom) -> bool:
         """Return True if the spreadsheet had something for the atom that could not be read."""
         return atom.predicate.name in self._marks_of(atom).unreadable
@@ -170,6 +181,8 @@ class Evidence:
 
     def day_list(self, name: str) -> DayList | None:
         """Return the list, or None if the run may have added days to it that are not shown."""
+        if name in self._policy.book.recurring:
+            return DayList(frozenset(), frozenset(), self._policy.book.recurring[name])
         return self._day_lists[name] if self._is_at_hand(DAY_LIST, name) else None
 
     # Selections
@@ -221,7 +234,7 @@ class Evidence:
                 return False
         return True
 
-    def _is_hidden(self, kind: str, name: str, predicate: Predicate) -> bool:
+    def _is_hidden(self, kind: str, name: Value, predicate: Predicate) -> bool:
         return not self._is_at_hand(kind, name) or self._shown.get((kind, name), NO_MARKS).withholds(predicate)
 
     def _candidates(self, kind: str, where: frozenset[Constraint]) -> Iterable[str]:

@@ -27,7 +27,7 @@ class Need(NamedTuple):
     outcome: bool | None = None
 
 
-# What is needed is no atom: further records, whether a row is a record, the clock, or a year's listed days.
+# What is needed is no atom: further records, whether a row or a cell counts, the clock, or a year's listed days.
 NOT_GIVEN: Final = Need(None)
 
 

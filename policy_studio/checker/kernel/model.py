@@ -55,6 +55,15 @@ class Fact(NamedTuple):
     written: bool | str | None  # This is the outcome as JSON has it, by which the batch check groups equal facts.
 
 
+class RecurringDay(NamedTuple):
+    """In every year, those of some days of a month that fall on a weekday."""
+
+    month: int
+    first: int  # A negative day counts from the end of the month, whose last day is -1.
+    last: int
+    weekday: int | None  # None is any weekday.
+
+
 @dataclass(frozen=True, slots=True)
 class Rulebook:
     """What a policy's text was read as."""
@@ -65,6 +74,7 @@ class Rulebook:
     open_kinds: frozenset[str]  # It says that there may be more records of these kinds than were given.
     names: Mapping[str, tuple[str, ...]]  # These are the records that it names, by kind.
     days: Mapping[str, frozenset[date]]  # These are the days that it puts in each list.
+    recurring: Mapping[str, tuple[RecurringDay, ...]]  # These lists cover every year, and no record adds to them.
     predicates: tuple[Predicate, ...]
     facts: tuple[Fact, ...]
     rules: tuple[Rule, ...]

@@ -34,6 +34,7 @@ _SORTS: Final[tuple[terms.Sort, ...]] = get_args(terms.Sort)
 _UNITS: Final[tuple[terms.Unit, ...]] = get_args(terms.Unit)
 _COMPARATORS: Final[tuple[terms.Comparator, ...]] = get_args(terms.Comparator)
 _AGGREGATORS: Final[tuple[terms.Aggregator, ...]] = get_args(terms.Aggregator)
+_OPERAND_COUNTS: Final = {"between": 3, "has": 1}
 _MODES: Final[tuple[model.Mode, ...]] = get_args(model.Mode)
 
 
@@ -53,6 +54,7 @@ class Reader:
             open_kinds=frozenset(read_strings(policy["open_kinds"])),
             names={kind: read_strings(names) for kind, names in policy["names"].items()},
             days={name: frozenset(map(date.fromisoformat, days)) for name, days in policy["days"].items()},
+            recurring={name: tuple(map(_recurring_day, days)) for name, days in policy.get("recurring", {}).items()},
             predicates=tuple(self._predicates.values()),
             facts=tuple(map(self._fact, read_list(policy["facts"]))),
             rules=rules,
@@ -98,17 +100,20 @@ class Reader:
             case ["holds", name, *arguments]:
                 require(self._predicates[name].is_statement, "“{}” is no statement", name)
                 return terms.Holds(self._predicates[name], self._expressions(arguments))
+            case ["given", name, *arguments]:
+                require(self._predicates[name].is_input, "“{}” is no input", name)
+                return terms.Given(self._predicates[name], self._expressions(arguments))
             case ["not", condition]:
                 return terms.Not(self._condition(condition))
             case ["at least", count, *parts]:
                 return terms.AtLeast(read_integer(count), tuple(map(self._condition, parts)))
             case ["some", variable, condition]:
-                return terms.Some(_binder(variable), self._condition(condition))
+                return terms.Some(*self._ranging(variable, condition))
             case ["calendar", name, day]:
                 return terms.InCalendar(self._calendars[name], self._expression(day))
-            case ["=" | "<" | "<=" | ">" | ">=", _, _] | ["between", _, _, _] | ["one of", _, *_] | ["has", _]:
-                operator, *operands = written
-                return terms.Comparison(read_word(operator, _COMPARATORS), self._expressions(operands))
+            case [str(operator), *operands] if operator in _COMPARATORS:
+                if len(operands) == _OPERAND_COUNTS.get(operator, 2) or (operator == "one of" and operands):
+                    return terms.Comparison(read_word(operator, _COMPARATORS), self._expressions(operands))
         raise ValueError(f"{written!r} is no condition")
 
     def _expression(self, written: Json) -> Expression:
@@ -132,13 +137,19 @@ class Reader:
                 return terms.Measure(read_word(name, _UNITS), self._expression(start), self._expression(end))
             case ["over", word, member, condition, amount]:
                 operator = read_word(word, _AGGREGATORS)
-                return terms.Aggregate(operator, _binder(member), self._condition(condition), self._expression(amount))
+                return terms.Aggregate(operator, *self._ranging(member, condition), self._expression(amount))
             case [str(word), *operands] if word in OPERATIONS:
                 return terms.Operation(word, self._expressions(operands))
         raise ValueError(f"{written!r} is no expression")
 
     def _expressions(self, written: Json) -> tuple[Expression, ...]:
         return tuple(map(self._expression, written))
+
+    def _ranging(self, variable: Json, written: Json) -> tuple[Binder, Condition]:
+        binder, condition = Binder(*read_strings(variable)), self._condition(written)
+        if binder.kind == terms.DATE:
+            terms.range_of(binder, condition)
+        return binder, condition
 
     def query(self, written: Json) -> model.Query:
         if "which" in written:
@@ -318,7 +329,15 @@ def _ranked(written: Json) -> model.Ranked:
 
 
 def _binder(written: Json) -> Binder:
-    return Binder(*read_strings(written))
+    binder = Binder(*read_strings(written))
+    require(binder.kind != terms.DATE, "only a “some” or an “over” can range over dates")
+    return binder
+
+
+def _recurring_day(written: Json) -> model.RecurringDay:
+    *numbers, weekday = read_list(written)
+    month, first, last = map(read_integer, numbers)
+    return model.RecurringDay(month, first, last, None if weekday is None else read_integer(weekday))
 
 
 def _calendar(name: str, written: Json) -> terms.Calendar:

@@ -11,8 +11,10 @@ from policy_studio.checker.kernel.values import Exact, Unknown, Value
 
 Sort: TypeAlias = Literal["yes/no", "number", "date", "time", "text", "record"]
 Unit: TypeAlias = Literal["minute", "hour", "day", "week", "month", "year"]
-Comparator: TypeAlias = Literal["=", "<", "<=", ">", ">=", "between", "one of", "has"]
-Aggregator: TypeAlias = Literal["total", "number", "highest", "lowest", "average"]
+Comparator: TypeAlias = Literal[
+    "=", "<", "<=", ">", ">=", "between", "one of", "has", "contains", "starts with", "ends with", "includes"
+]
+Aggregator: TypeAlias = Literal["total", "number", "highest", "lowest", "average", "different"]
 
 DATE: Final = "date"  # This is the kind of an argument that is a day and no record.
 
@@ -70,7 +72,7 @@ def open_kind(pattern: Pattern) -> str:
 
 
 class Binder(NamedTuple):
-    """A variable that ranges over the records of a kind."""
+    """A variable that ranges over the records of a kind or, if its kind is DATE, over the days of a range."""
 
     name: str
     kind: str
@@ -141,7 +143,7 @@ class Measure:
 
 @dataclass(frozen=True, slots=True)
 class Aggregate:
-    """The total, number, highest, lowest or average of an amount, over the records for which a condition holds."""
+    """What the amounts come to, such as their total, over the choices for which a condition holds."""
 
     operator: Aggregator
     member: Binder
@@ -152,6 +154,14 @@ class Aggregate:
 @dataclass(frozen=True, slots=True)
 class Holds:
     """The condition that a statement is true."""
+
+    predicate: Predicate
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """The condition that a fact gives an input an outcome other than none. No rule has a say in it."""
 
     predicate: Predicate
     arguments: tuple[Expression, ...]
@@ -193,7 +203,7 @@ class InCalendar:
 
 
 Expression: TypeAlias = Variable | Constant | Read | Clock | Operation | Shift | Measure | Aggregate
-Condition: TypeAlias = Holds | Not | AtLeast | Some | Comparison | InCalendar
+Condition: TypeAlias = Holds | Given | Not | AtLeast | Some | Comparison | InCalendar
 Term: TypeAlias = Expression | Condition
 
 ALWAYS: Final = AtLeast(0, ())
@@ -212,7 +222,7 @@ def children(term: Term) -> tuple[Term, ...]:
     match term:
         case Variable() | Constant() | Clock():
             return ()
-        case Read() | Holds():
+        case Read() | Holds() | Given():
             return term.arguments
         case Operation() | Comparison():
             return term.operands
@@ -247,6 +257,15 @@ def free_variables(term: Term) -> set[str]:
 def predicates_read(term: Term) -> set[Predicate]:
     """Return the predicates that the term reads, at any depth."""
     return {each.predicate for each in subterms(term) if isinstance(each, Read | Holds)}
+
+
+def range_of(variable: Binder, condition: Condition) -> tuple[Expression, Expression]:
+    """Return the first and last day over which a date ranges. The condition's first conjunct must give them."""
+    match next(conjuncts(condition), None):
+        case Comparison("between", (Variable(variable.name), first, last)):
+            if variable.name not in free_variables(first) | free_variables(last):
+                return first, last
+    raise ValueError(f"the date “{variable.name}” has no range")
 
 
 def conjuncts(condition: Condition) -> Iterator[Condition]:

@@ -79,7 +79,7 @@ class _Outsider:
 
     def fails_for_all(self, variables: Sequence[Binder], condition: Condition, bindings: Bindings) -> bool:
         """Return True if the condition fails for the outsider, whatever records the variables take."""
-        if variables and self.evaluator.evidence.is_complete(variables[0].kind):
+        if variables and variables[0].kind != terms.DATE and self.evaluator.evidence.is_complete(variables[0].kind):
             first, *rest = variables
             for part in terms.conjuncts(condition):
                 # For any record but its exceptions, the condition needs a statement that this very step denies.
@@ -108,7 +108,7 @@ class _Outsider:
                 pattern = pattern_of(condition, self.variable.name, bindings)
                 possible = None if pattern is None else self._only_possible(pattern)
                 return possible is not None and all(name in self.excepted for name in possible)
-            case terms.Not() | terms.InCalendar():
+            case terms.Not() | terms.InCalendar() | terms.Given():
                 return False
             case _:
                 assert_never(condition)

@@ -13,7 +13,7 @@ from policy_studio.language.diagnostics import closest, did_you_mean
 from policy_studio.language.printer import listed
 from policy_studio.language.syntax.lexer import plain_forms
 from policy_studio.logic.rules import Predicate, Rulebook
-from policy_studio.logic.terms import predicates_in
+from policy_studio.logic.terms import predicates_mentioned
 from policy_studio.logic.values import Text
 
 TRUTHS: Final = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí"), True)
@@ -63,7 +63,7 @@ def refused_placeholders(book: Rulebook, field: Predicate) -> frozenset[str]:
 
     A word that the policy itself quotes is a value. So is `none`, unless the field could have been left blank for it.
     """
-    if not any(field.key in predicates_in(*rule.terms) for rule in book.rules):
+    if not any(field.key in predicates_mentioned(*rule.terms) for rule in book.rules):
         return frozenset()
     policy = plain_forms(book.text).casefold()
     return frozenset(word for word in PLACEHOLDERS if f'"{word}"' not in policy and (field.optional or word != "none"))

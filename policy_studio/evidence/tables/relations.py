@@ -23,7 +23,8 @@ from policy_studio.language.inflection import base_form, with_article
 from policy_studio.language.printer import listed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence, Fact, Source
-from policy_studio.logic.rules import DATE_KIND, Predicate
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import DATE, Type
 
 _SAMPLE_ROWS: Final = 1_000

@@ -100,20 +100,25 @@ def vocabulary(text: str) -> list[VocabularyEntry]:
 def term(text: str, place: int | str) -> TermUses:
     """Return the term at a position, or the one with a key. Raise InputError if there is none."""
     from policy_studio.language.editing.glossary import Glossary
+    from policy_studio.language.syntax.includes import main_part
+    from policy_studio.language.syntax.reading_order import first_include
 
     compiled, position = compiled_from(text), Positions(text)
     glossary = Glossary(compiled)
     found = glossary.terms.get(place) if isinstance(place, str) else glossary.at(position.offset_of(place))
     if found is None or (definition := glossary.definition(found)) is None:
         raise InputError("Put the cursor on one of the policy's terms, in a sentence that has no error.")
-    uses = []
-    for use in glossary.occurrences(found):
+    uses, own = [], len(main_part(text))
+    for use in (use for use in glossary.occurrences(found) if use.end <= own):
         opening = max(text.rfind("\n", 0, use.start) + 1, text.rfind(". ", 0, use.start) + 1)
         start = max(opening, text.rfind(" ", 0, max(use.start - _CHARACTERS_BEFORE_A_USE, 0)))
         around = text[start : use.end + 200].partition("\n")[0].strip()
         if start > opening:
             around = f"… {around}"
         uses.append(TermUse(position(use.start), position(use.end), compiled.source.line_of(use.start), around))
+    if (defining := compiled.source.sentence_around(definition)) and defining.file:
+        # The editor has only the main file, so the nearest place is the Include.
+        definition = first_include(compiled.source, defining.file).start
     names_data = found.key in glossary.kinds or glossary.predicates[found.key].is_input
     return TermUses(found.key, found.name, position(definition), uses, names_data)
 

@@ -8,15 +8,18 @@ from __future__ import annotations
 import gc
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Final, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from policy_studio.language.compiler import Compiled
     from policy_studio.language.diagnostics import Problem, TextEdit
     from policy_studio.language.incremental import Memory
+
+Result = TypeVar("Result")
 
 _READINGS_BETWEEN_COLLECTIONS: Final = 200
 
@@ -100,11 +103,21 @@ def compiled_from(text: str) -> Compiled:
         gc.enable()
 
 
+def on_whole_text(job: Callable[..., Result], text: str, path: Path | None, *arguments: object) -> Result:
+    """Run one of the editor's jobs on the text with the files that it includes, which come after it."""
+    from policy_studio.evidence.included_files import whole_text
+
+    return job(whole_text(text, path), *arguments)
+
+
 def read_text(text: str) -> TextMarkup:
     """Return what the editor shows of a text."""
+    from policy_studio.language.syntax.includes import main_part
+
     compiled, position = compiled_from(text), Positions(text)
+    text = main_part(text)
     starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
-    spans: list[tuple[int, int, str]] = sorted(compiled.source.spans)
+    spans: list[tuple[int, int, str]] = sorted(span for span in compiled.source.spans if span.end <= len(text))
     outline = sorted(_landmarks(compiled, text, starts), key=lambda landmark: landmark.line)
     if position:
         spans = [(position(start), position(end), role) for start, end, role in spans]
@@ -117,19 +130,35 @@ def read_text(text: str) -> TextMarkup:
             line += 1
             start = starts[line]
         lines[line].append((start - starts[line], end - starts[line], role))
-    return TextMarkup(tuple(map(position.placed, compiled.problems)), tuple(map(tuple, lines)), tuple(outline))
+    return TextMarkup(_in_the_editor(compiled.problems, compiled, position), tuple(map(tuple, lines)), tuple(outline))
 
 
 def all_problems(text: str) -> tuple[Problem, ...]:
     """Return the text's problems with those that lie behind a sentence's first, and with the nearest sentences."""
     from policy_studio.language.editing.repairs import with_repairs
 
-    return tuple(map(Positions(text).placed, with_repairs(compiled_from(text), compiled_from)))
+    compiled = compiled_from(text)
+    return _in_the_editor(with_repairs(compiled, compiled_from), compiled, Positions(text))
+
+
+def _in_the_editor(problems: Sequence[Problem], compiled: Compiled, position: Positions) -> tuple[Problem, ...]:
+    """Return the problems at Qt's positions. One in an included file is shown at the `Include` that leads to it."""
+    from policy_studio.language.syntax.reading_order import first_include
+
+    shown = []
+    for problem in problems:
+        if problem.file:
+            message = f"In {problem.file}, line {problem.line}: {problem.message}"
+            problem = compiled.source.lines.problem(
+                first_include(compiled.source, problem.file), message, problem.severity
+            )
+        shown.append(position.placed(problem))
+    return tuple(shown)
 
 
 def _landmarks(compiled: Compiled, text: str, starts: list[int]) -> Iterator[Landmark]:
-    for heading in compiled.source.headings:
+    for heading in (heading for heading in compiled.source.headings if heading.start < len(text)):
         yield Landmark(heading.title, heading.line, "example" if heading.opens_example else "heading")
-    for label in (sentence.label for sentence in compiled.source.sentences if sentence.label):
+    for label in (sentence.label for sentence in compiled.source.sentences if sentence.label and not sentence.file):
         line = bisect_right(starts, label.start)
         yield Landmark(text[label.start : min(starts[line] - 1, label.end + 80)], line, "rule")

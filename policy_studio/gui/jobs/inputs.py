@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 class PolicyTextError(InputError):
     """The open policy has an error. The window offers to go to its `line`."""
 
-    def __init__(self, line: int, message: str) -> None:
-        super().__init__(f"A policy with an error decides nothing. Line {line}: {message}")
-        self.line = line
+    def __init__(self, line: int, message: str, file: str = "") -> None:
+        place = f"Line {line} of {file}" if file else f"Line {line}"
+        super().__init__(f"A policy with an error decides nothing. {place}: {message}")
+        self.line = 1 if file else line
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ class Inputs:
             return Policy.of_file(self.text, self.path)
         except PolicyError as error:
             first = next(problem for problem in error.problems if problem.severity == "error")
-            raise PolicyTextError(first.line, first.message) from None
+            raise PolicyTextError(first.line, first.message, first.file) from None
 
     def loaded(self) -> tuple[Policy, Data]:
         """Return the policy and its data, with the typed facts in place."""

@@ -121,19 +121,19 @@ class Assistant(QObject):
             if asked and not completion.offers:
                 self._editor.hint("Nothing that the policy knows can come next here.")
 
-        call = partial(editing.completion, self._workspace.text, self._editor.textCursor().position())
+        call = self._workspace.on_text(editing.completion, self._editor.textCursor().position())
         self._completing.start(call, show, self._refused)
 
     def _say_back(self) -> None:
         if self._tabs.currentWidget() is self.reads_as:
-            call = partial(editing.reads_as, self._workspace.text, self._editor.textCursor().position())
+            call = self._workspace.on_text(editing.reads_as, self._editor.textCursor().position())
             self._saying.start(call, self.reads_as.show_sentence, self._refused)
         else:
             self.reads_as.clear()
 
     def _with_term(self, then: Callable[[editing.TermUses], object], key: str = "") -> None:
         """Find the term with this key, or else the one under the cursor, and pass it to `then`."""
-        self._run(partial(editing.term, self._workspace.text, key or self._editor.textCursor().selectionStart()), then)
+        self._run(self._workspace.on_text(editing.term, key or self._editor.textCursor().selectionStart()), then)
 
     def _show_uses(self, term: editing.TermUses) -> None:
         place = self._tabs.indexOf(self.uses)
@@ -155,7 +155,7 @@ class Assistant(QObject):
             self._notice.say(marks.HOLDS, said)
 
         def rename(name: str) -> None:
-            self._run(partial(editing.renaming, self._workspace.text, term.key, name), partial(renamed, name))
+            self._run(self._workspace.on_text(editing.renaming, term.key, name), partial(renamed, name))
 
         text = (
             f"It is written in {counted(len(term.uses), 'place')}. Plurals, verb endings and “a” or “an” follow. "
@@ -170,4 +170,4 @@ class Assistant(QObject):
             if table:
                 self._editor.replace([(start, end, table)])
 
-        self._run(partial(editing.table, self._workspace.text, start, end), put)
+        self._run(self._workspace.on_text(editing.table, start, end), put)

@@ -112,7 +112,7 @@ class WritePage(QWidget):
         self._pause.start()
 
     def _read(self) -> None:
-        self._task.start(partial(read_text, self._workspace.text), self._show, self._failed)
+        self._task.start(self._workspace.on_text(read_text), self._show, self._failed)
 
     def _show(self, reading: TextMarkup) -> None:
         self.editor.show_reading(reading)
@@ -144,7 +144,7 @@ class WritePage(QWidget):
                 self._list(problems)
 
         # If the search fails, the first problem of each sentence is already shown.
-        self._repairing.start(partial(all_problems, self._workspace.text), show, id)
+        self._repairing.start(self._workspace.on_text(all_problems), show, id)
 
     def _failed(self, failure: Failed) -> None:
         self.health_changed.emit(marks.WARNING, "Not read")

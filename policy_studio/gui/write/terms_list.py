@@ -33,7 +33,7 @@ class TermsList(RowTree):
     def refresh(self) -> None:
         self._task.drop()
         if self.isVisible():
-            self._task.start(partial(editing.vocabulary, self._workspace.text), self._show, self._notice.fail)
+            self._task.start(self._workspace.on_text(editing.vocabulary), self._show, self._notice.fail)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

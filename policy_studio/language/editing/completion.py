@@ -37,15 +37,23 @@ _RULE_OPENINGS: Final = (
     "despite",
     "unless shown otherwise,",
     "guarantee that",
+    "refuse the row of",
+    "include",
 )
 _EXAMPLE_OPENINGS: Final = ("expect that", "expect that it is unknown whether", "today is")
 _TYPES: Final = (
     *("a number", "a whole number", "a number of", "money in", "a percentage"),
-    *("a date", "a date and time", "text", "one of"),
+    *("a date", "a date and time", "text", "one of", "a list of text", "any of"),
 )
 _LIMITS: Final = ("at least", "more than", "at most", "less than", "between", "optional")
 _CONDITION_OPENERS: Final = frozenset("if exactly when whenever provided only".split())
-_STARTS: Final = {"rule": "rule", "guarantee": "rule", "outcome": "outcome", "expectation": "question"}
+_STARTS: Final = {
+    "rule": "rule",
+    "guarantee": "rule",
+    "outcome": "outcome",
+    "expectation": "question",
+    "refusal": "refusal",
+}
 
 
 class Candidate(NamedTuple):
@@ -113,7 +121,8 @@ def _offers(compiled: Compiled, sentence: Sentence, *, sparing: bool) -> Iterato
     if not sentence.in_example and (types := _types(classified.body, words, kinds)) is not None:
         yield from types
         return
-    if classified.purpose not in _STARTS or not pieces[-1].words:
+    is_in_the_dialect = classified.purpose != "refusal" or isinstance(dialect, TypedDialect)
+    if classified.purpose not in _STARTS or not is_in_the_dialect or not pieces[-1].words:
         return
     start = "bullet" if len(pieces) > 1 else _STARTS[classified.purpose]
     if isinstance(dialect, TypedDialect):

@@ -15,7 +15,7 @@ from policy_studio.language.typed import everyday_phrases as phrases
 from policy_studio.language.typed.everyday.tagger import tag_everyday
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import Words, matched_text
-from policy_studio.logic.rules import DATE_KIND
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import Type
 
 _OFFERED: Final = {
@@ -63,7 +63,7 @@ class EverydayLexicon(TypedLexicon):
         for predicate in vocabulary.predicates.values():
             if predicate.type is None and predicate.affirmed[1] == "is" and len(predicate.affirmed) == 3:
                 yield entry("VERB", f"are {predicate.affirmed[2]}", "yes or no", SPARE)
-            if predicate.type and len(predicate.argument_kinds) == 1:
+            if predicate.type and len(predicate.argument_kinds) == 1 and predicate.key not in vocabulary.helpers:
                 yield entry("FIELD", f"the {predicate.noun}", described(predicate), TERM)
                 yield entry("ITS_VALUE", f"their {predicate.noun}", described(predicate), SPARE)
                 yield entry("ATTRIBUTE", predicate.noun, described(predicate), TERM)

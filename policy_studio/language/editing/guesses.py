@@ -16,7 +16,8 @@ from policy_studio.language.typed.field_index import is_participle
 from policy_studio.language.typed.figures import currency_of
 from policy_studio.language.typed.tagger import SET_PHRASES
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, matched_text
-from policy_studio.logic.rules import DATE_KIND, Predicate
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import Type
 
 _OWNERS: Final = frozenset({"the", "its", "their", "'s", "whose"})

@@ -13,6 +13,7 @@ from policy_studio.logic.terms import (
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -42,7 +43,7 @@ def _rule(rule: Rule) -> Hashable:
     scope += tuple(variable for variable in rule.existentials if variable in given)
     outcome = rule.outcome if isinstance(rule.outcome, bool) else _value(rule.outcome, scope)
     head = rule.predicate, tuple(_value(it, scope) for it in rule.arguments), outcome
-    return head, _condition(condition, scope), rule.mode, rule.despite, rule.first_match
+    return head, _condition(condition, scope), rule.mode, rule.despite, rule.first_match, rule.reason
 
 
 def _condition(condition: Condition, scope: Scope, negated: bool = False) -> Hashable:
@@ -50,8 +51,13 @@ def _condition(condition: Condition, scope: Scope, negated: bool = False) -> Has
     match condition:
         case Not():
             return _condition(condition.condition, scope, not negated)
-        case Statement():
-            return negated, condition.predicate, *(_value(it, scope) for it in condition.arguments)
+        case Statement() | Given():
+            return (
+                negated,
+                type(condition).__name__,
+                condition.predicate,
+                *(_value(it, scope) for it in condition.arguments),
+            )
         case Comparison():
             return negated, condition.operator, condition.calendar, *(_value(it, scope) for it in condition.arguments)
         case Some():

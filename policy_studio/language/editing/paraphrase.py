@@ -8,14 +8,24 @@ from datetime import datetime
 from typing import Final, NamedTuple, assert_never
 
 from policy_studio.language.compiler import Compiled
-from policy_studio.language.inflection import with_article
+from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.printer import English, capitalised, listed, value_text, variable_noun
 from policy_studio.language.sentences import Meaning
 from policy_studio.language.syntax.source import Sentence
 from policy_studio.language.typed.types import type_text
 from policy_studio.language.typed.vocabulary import UNTYPED
 from policy_studio.logic.records import THING, Fact
-from policy_studio.logic.rules import Expectation, Guarantee, Origin, Outcome, Predicate, Rule, What, Whether
+from policy_studio.logic.rules import (
+    Expectation,
+    Guarantee,
+    Origin,
+    Outcome,
+    Predicate,
+    RowRefusal,
+    Rule,
+    What,
+    Whether,
+)
 from policy_studio.logic.terms import (
     ALWAYS,
     Aggregate,
@@ -24,6 +34,7 @@ from policy_studio.logic.terms import (
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Read,
     Some,
@@ -91,6 +102,8 @@ def described(predicate: Predicate) -> str:
     if of is None or of is UNTYPED:
         return "yes or no" if of is None else of.unit
     kind = "one of " + listed([f'"{choice}"' for choice in of.choices], "or", most=8) if of.choices else type_text(of)
+    if of.is_list:
+        kind = kind.replace("one of", "any of", 1) if of.choices else "a list of text"
     bounded = predicate.declared.low or predicate.declared.high
     parts = [
         "a whole number" if of.whole and not of.unit else kind,
@@ -126,8 +139,10 @@ class Paraphraser(English):
         elif isinstance(meaning, Fact):
             yield ParaphraseLine(f"A fact: {self.claim((meaning.predicate, meaning.arguments), meaning.outcome)}.")
         elif isinstance(meaning, Outcome):
-            among = [] if meaning.among == ALWAYS else [self._branch("Only where", meaning.among)]
-            yield self._for_every(meaning.variables, [ParaphraseLine(f"Decide {self._asked(meaning.query)}."), *among])
+            yield self._for_every(meaning.variables, list(self._outcome(meaning)))
+        elif isinstance(meaning, RowRefusal):
+            lines = [self._branch("If, as it was read,", meaning.condition), ParaphraseLine("Then its row is refused.")]
+            yield self._for_every([meaning.variable], lines)
         elif isinstance(meaning, Guarantee):
             yield ParaphraseLine("A claim about the policy, to be proved. It decides nothing.")
             opening = "Exactly when" if meaning.exactly else "If"
@@ -144,17 +159,28 @@ class Paraphraser(English):
         else:
             assert_never(meaning)
 
+    def _outcome(self, outcome: Outcome) -> Iterator[ParaphraseLine]:
+        yield ParaphraseLine(f"Decide {self._asked(outcome.query)}.")
+        if outcome.among != ALWAYS:
+            yield self._branch("Only where", outcome.among)
+        if grouping := outcome.grouping:
+            values = listed(list(map(self.expression, grouping.values)))
+            yield ParaphraseLine(f"Once for each different {values}, among all {plural(grouping.member.kind)}.")
+        if outcome.scope != ALWAYS:
+            yield self._branch("Leave it out where", Not(outcome.scope))
+
     def _asked(self, query: Whether | What) -> str:
         return self.expression(query.value) if isinstance(query, What) else f"whether {self.condition(query.condition)}"
 
     def _rules(self, rules: Sequence[Rule], said: Sentence) -> Iterator[ParaphraseLine]:
         first = rules[0]
         lines = []
+        rules = sorted(rules, key=lambda rule: rule.predicate == first.predicate)  # What the others read comes first.
         for rule in rules[:_MOST_ROWS]:
             if rule.implied:
                 among = "" if rule.condition == ALWAYS else f" and {self.condition(rule.condition, nested=True)}"
                 lines.append(ParaphraseLine(f"Where that fails{among}, {self._conclusion(rule).text}"))
-            elif rule.mode != first.mode:
+            elif rule.mode == "otherwise" and first.mode != "otherwise":
                 lines.append(ParaphraseLine("Where every rule above fails:", self._rule(rule)))
             elif rule.row_line:
                 lines.append(ParaphraseLine(f"By the row at line {rule.row_line}:", self._rule(rule)))
@@ -164,6 +190,8 @@ class Paraphraser(English):
             lines.append(ParaphraseLine(f"And {len(rules) - _MOST_ROWS:,} more rows."))
         variables = [argument for argument in first.arguments if isinstance(argument, Variable)]
         yield from [self._for_every(variables, lines)] if variables else lines
+        if first.reason:
+            yield ParaphraseLine(f"Where it applies, it gives the reason “{first.reason}”.")
         if first.first_match:
             yield ParaphraseLine("A row applies only where every row above it fails.")
         if first.mode in _MODES:
@@ -187,15 +215,11 @@ class Paraphraser(English):
             return ParaphraseLine(
                 f"{value} is {'none' if total == Constant(None, self.type_of(total)) else self.expression(total)}."
             )
-        what = (
-            "the number" if total.operator == "number" else f"the {total.operator} of {self.expression(total.amount)}"
-        )
-        opening = f"{value} is {what}, taking each {introduced(total.member)}"
-        return (
-            ParaphraseLine(opening + ".")
-            if total.condition == ALWAYS
-            else self._branch(f"{opening} where", total.condition)
-        )
+        operator = "number of different values" if total.operator == "different" else total.operator
+        what = "the number" if operator == "number" else f"the {operator} of {self.expression(total.amount)}"
+        member, condition = self.ranging(total.member, total.condition, introduced(total.member))
+        opening = f"{value} is {what}, taking each {member}"
+        return ParaphraseLine(opening + ".") if condition == ALWAYS else self._branch(f"{opening} where", condition)
 
     def _for_every(self, variables: Sequence[Variable], lines: Sequence[ParaphraseLine]) -> ParaphraseLine:
         each = listed([f"every {introduced(variable)}" for variable in dict.fromkeys(variables)])
@@ -215,7 +239,7 @@ class Paraphraser(English):
                 return self._list(condition, negated)
             case Some():
                 return self._quantified(condition, negated)
-            case Statement() | Comparison() | AtLeast():
+            case Statement() | Given() | Comparison() | AtLeast():
                 return ParaphraseLine(self.condition(condition, negated))
             case _:
                 assert_never(condition)
@@ -231,15 +255,11 @@ class Paraphraser(English):
         return ParaphraseLine(f"at least {needed} of these are true:", parts)
 
     def _quantified(self, condition: Some, negated: bool) -> ParaphraseLine:
-        member = introduced(condition.variable)
+        member, inner = self.ranging(condition.variable, condition.condition, introduced(condition.variable))
         if condition.from_every and negated:
-            *where, failing = conjuncts(condition.condition)
+            *where, failing = conjuncts(inner)
             given = [self._branch("if" if at == 0 else "and", part) for at, part in enumerate(where)]
             claim = self._branch("then" if where else "it holds that", Not(failing))
             return ParaphraseLine(f"for every {member}:", [*given, claim])
         opening = f"there is {'no ' + member if negated else with_article(member)}"
-        return (
-            ParaphraseLine(opening)
-            if condition.condition == ALWAYS
-            else self._branch(f"{opening} where", condition.condition)
-        )
+        return ParaphraseLine(opening) if inner == ALWAYS else self._branch(f"{opening} where", inner)

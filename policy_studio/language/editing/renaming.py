@@ -36,6 +36,11 @@ def renaming(compiled: Compiled, term: GlossaryTerm, name: str) -> list[TextEdit
     Raise InputError if they would change what the policy means.
     """
     name = _tidy(name, term)
+    last = compiled.source.sentence_around(max((it.start for it in Glossary(compiled).occurrences(term)), default=0))
+    if last and last.file:
+        raise InputError(
+            f"“{term.name}” is also written in {last.file}, which other policies may share. Rename it by hand."
+        )
     try:
         return _in_either_plural(compiled, term, name)
     except InputError:

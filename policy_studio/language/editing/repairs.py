@@ -34,7 +34,11 @@ def with_repairs(compiled: Compiled, read: Callable[[str], Compiled]) -> tuple[P
     """Return the text's problems, with the further ones of each refused sentence and with its nearest sentences."""
     first_errors: dict[Sentence, Problem] = {}
     for problem in compiled.problems:
-        if problem.severity == "error" and (sentence := compiled.source.sentence_around(problem.start)):
+        if (
+            problem.severity == "error"
+            and not problem.file
+            and (sentence := compiled.source.sentence_around(problem.start))
+        ):
             first_errors.setdefault(sentence, problem)
     problems = list(compiled.problems)
     for sentence, first in list(first_errors.items())[:_MOST_SENTENCES]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Final
 
 from policy_studio.language.compiler import Compiled
@@ -12,7 +11,8 @@ from policy_studio.language.editing.meanings import meaning_of
 from policy_studio.language.editing.paraphrase import ParaphraseLine, Paraphraser, introduced
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.lowering.dialect import classify
-from policy_studio.language.printer import capitalised, filled_in
+from policy_studio.language.printer import capitalised, filled_in, total_link
+from policy_studio.language.syntax.lexer import in_quotes
 from policy_studio.language.syntax.source import Sentence
 from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.logic.rules import Predicate, Rule
@@ -82,7 +82,7 @@ class _RuleWriter(Paraphraser):
         condition = rule.condition
         for variable in reversed(rule.existentials):
             condition = condition if variable in given else Some(variable, condition)
-        conclusion = self._conclusion_text(rule)
+        conclusion = self._conclusion_text(rule) + (f" (reason: {in_quotes(rule.reason)})" if rule.reason else "")
         return conclusion if condition == ALWAYS else f"{conclusion} {link} {self._conditions(condition)}"
 
     def _conclusion_text(self, rule: Rule) -> str:
@@ -95,9 +95,9 @@ class _RuleWriter(Paraphraser):
 
     def _total_text(self, total: Aggregate) -> str:
         member = introduced(total.member).replace(total.member.kind, plural(total.member.kind), 1)
-        opening = self._total(replace(total, condition=ALWAYS)).removesuffix(plural(total.member.kind))
-        where = "" if total.condition == ALWAYS else f" where {self._conditions(total.condition)}"
-        return opening + member + where
+        members, condition = self.ranging(total.member, total.condition, member)
+        where = "" if condition == ALWAYS else f" where {self._conditions(condition)}"
+        return f"the {self.total_opening(total)} {total_link(total)} {members}{where}"
 
     def _conditions(self, condition: Condition) -> str:
         """Return the conditions on one line if they are a short, flat list, and else in bullets."""

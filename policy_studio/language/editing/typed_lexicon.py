@@ -21,7 +21,8 @@ from policy_studio.language.typed.types import argument_type, compatible
 from policy_studio.language.typed.vocabulary import UNTYPED, Words, matched, value_noun
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Fact, names_in
-from policy_studio.logic.rules import DATE_KIND, Predicate
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import DATE, NUMBER, Type
 
 # Of the set phrases, the spellings that are offered first. Those of other terminals all are.
@@ -32,11 +33,14 @@ _USUAL: Final = JOINING | {
     "ROUNDED": "rounded up to | rounded down to | rounded to the nearest", "MULTIPLY": "times | divided by",
     "TIME_UNIT": "days | weeks | months | years | hours | minutes", "MEASURE": "the number of days from",
     "PICK_AND": "and", "LIST_JOIN": "or", "POWER": "", "PART_OF": "", "NONE": "", "PERCENT_OF": "",
+    "TEXT_VERB": "contains | starts with | ends with | includes", "GROUPED_FOR": "", "OF_EACH": "of each",
+    **dict.fromkeys(("GIVEN", "GIVEN_WHETHER", "WEEKDAY", "DATES", "DIFFERENT_VALUES", "TIME_OF_DAY", "BAND"), ""),
+    "AMONG_ALL": "among all", "GROUP_JOIN": "and",
 }  # fmt: skip
 # These are offered only as part of a predicate, or are for the question box.
 _NEVER_ALONE: Final = frozenset(
     """MODAL HAS_NOT NOT DO HAVE WHICH HOW_MANY ARE_THERE WHAT_IS OPEN CLOSE LAST_COMMA PICK_COMMA EVERY_COMMA
-    NAMED""".split()
+    NAMED REASON_WHY IS_REASON_WHY OPEN_AMOUNT""".split()
 )
 VERBS: Final = frozenset({"IS", "DO_NOT", "MODAL", "HAS", "HAS_NO", "HAS_NOT", "VERB", "BASE_VERB"})
 _PHRASES: Final = frozenset({"VERB", "BASE_VERB", "MODAL_VERB", "PARTICIPLE", "COMPLEMENT"})
@@ -44,11 +48,13 @@ _VALUES: Final = frozenset(
     "VALUE_OF VALUE_2_OF POSSESSED POSSESSED_2 ITS_VALUE ITS_VALUE_2 NOUN NOUN_2 CONSTANT".split()
 )
 _ARITHMETIC: Final = frozenset({"ADD", "MULTIPLY", "POWER", "ROUNDED", "PERCENT_OF", "TIME_UNIT"})
-_TESTS: Final = frozenset({"COMPARATOR", "BETWEEN", "ONE_OF", "CALENDAR"})
+_TESTS: Final = frozenset(
+    {"COMPARATOR", "BETWEEN", "ONE_OF", "CALENDAR", "WEEKDAY", "SAME_PERIOD", "GIVEN", "TEXT_VERB"}
+)
 _BREAKS: Final = frozenset({"IF", "EXACTLY_WHEN", "THEN", "LAST_COMMA", "JOIN", "UNLESS", "WHERE", "EVERY_COMMA"})
 _OPENERS: Final = frozenset({"GROUP", "THERE_IS", "THERE_IS_NO", "FOR_EVERY", "KIND", "KINDS", "ROLE"})
 _BEFORE_A_VALUE: Final = frozenset({"IS", "NOT", "COMPARATOR", "BETWEEN", "ONE_OF", "LIST_JOIN"})
-_GIVES: Final = {"MEASURE": ("number",), "PART_OF": ("number", "date")}
+_GIVES: Final = {"MEASURE": ("number",), "PART_OF": ("number", "date"), "BAND": ("number",), "PERIOD_END": ("date",)}
 _COUNT: Final = ("number", "of")
 
 
@@ -130,7 +136,11 @@ class TypedLexicon:
 
     def entries(self, state: Typing, terminals: frozenset[str], begun: Words) -> Iterator[LexiconEntry]:
         yield from (made for made in self._by_opening.get(begun[:1], ()) if made.terminal in terminals)
-        if "QUOTED" in terminals and state.subject and state.previous in ("IS", "NOT", "ONE_OF", "LIST_JOIN"):
+        if (
+            "QUOTED" in terminals
+            and state.subject
+            and state.previous in ("IS", "NOT", "ONE_OF", "LIST_JOIN", "TEXT_VERB")
+        ):
             yield from (entry("QUOTED", in_quotes(choice), "choice", VARIABLE) for choice in state.subject.choices)
 
     def _set_entries(self) -> Iterator[LexiconEntry]:
@@ -139,6 +149,7 @@ class TypedLexicon:
             *((tuple(text.split()), "GROUP") for text in JOINING["GROUP"].split(" | ")),
         ):
             text = " ".join(words).replace(" :", ":")
+            text = f"a {words[1].capitalize()}" if terminal == "WEEKDAY" else text
             if terminal not in _NEVER_ALONE and (words[0] != "," or text == JOINING["UNLESS"]):
                 usual = terminal not in _USUAL or text in _USUAL[terminal].split(" | ")
                 yield entry(terminal, text, rank=KEYWORD if usual else SPARE)
@@ -157,12 +168,20 @@ class TypedLexicon:
             )
             yield entry("THERE_IS", f"there is {with_article(kind)}", rank=KEYWORD)
             yield entry("KIND", kind, "kind")
+            for extreme in ("highest", "lowest", "earliest", "latest"):
+                yield entry("RECORD_WITH", f"the {kind} with the {extreme}", rank=SPARE)
             yield entry("KINDS", plural(kind), "kind")
         for name in vocabulary.calendars:
             yield entry("CALENDAR", with_article(name), "calendar")
             yield entry("TIME_UNIT", regular_plural(name), "calendar", SPARE if name in vocabulary.days else TERM)
+        for name in map(" ".join, vocabulary.periods):
+            yield entry("SAME_PERIOD", f"in the same {name} as", "period", SPARE)
+            yield from (entry("PERIOD_END", f"the {end} of the {name} of", "period", SPARE) for end in ("start", "end"))
         for predicate in vocabulary.predicates.values():
-            yield from self._statement_entries(predicate) if predicate.type is None else self._value_entries(predicate)
+            if predicate.key not in vocabulary.helpers:
+                yield from (
+                    self._statement_entries(predicate) if predicate.type is None else self._value_entries(predicate)
+                )
 
     def _value_entries(self, predicate: Predicate) -> Iterator[LexiconEntry]:
         noun, note = predicate.noun, described(predicate)
@@ -209,7 +228,11 @@ class TypedLexicon:
             may_end, may_go_on = "" in state.further, bool(state.further - {""})
             if not (may_end if terminal in _BREAKS else may_go_on):
                 return None
-        if terminal in VERBS and not state.compared and state.previous not in ("", *_BREAKS):
+        if (
+            (terminal in VERBS or terminal == "TEXT_VERB")
+            and not state.compared
+            and state.previous not in ("", *_BREAKS)
+        ):
             state = state._replace(subject=state.last)
         if terminal in VERBS or terminal in _TESTS or terminal in _PHRASES:
             after = self._verb_phrase(state, terminal, words)
@@ -246,9 +269,14 @@ class TypedLexicon:
             fits = False  # `has approver` parses, but is no English.
         elif terminal in ("HAS", "HAS_NO") and words[0] == "has" and len(words) > 2:
             fits = bool(self._values(words[2:], subject))
+        elif terminal == "GIVEN":
+            fits = not state.concluding and state.valued
+        elif terminal == "TEXT_VERB":
+            is_list = bool(subject and subject.is_list)
+            fits = not state.concluding and base == "text" and is_list == text.startswith("include")
         elif terminal in _TESTS:
             for_numbers = text in NUMBER_COMPARATORS
-            for_dates = text in DATE_COMPARATORS or terminal == "CALENDAR"
+            for_dates = text in DATE_COMPARATORS or terminal in ("CALENDAR", "WEEKDAY", "SAME_PERIOD")
             bases = {"number", "date", "time"}
             if for_numbers:
                 bases = {"number"}
@@ -310,8 +338,8 @@ class TypedLexicon:
             gives = ("date", "time") if words[1] in ("earlier", "later") else ("number",)
         elif terminal == "CLOCK":
             gives = ("date",) if words == ("today",) else ("time",)
-        elif terminal in ("TOTAL", "COUNT", "TABLE"):
-            defined = wanted is None or wanted.base != "record" or terminal == "TABLE"
+        elif terminal in ("TOTAL", "COUNT", "TABLE", "DIFFERENT_VALUES", "RECORD_WITH"):
+            defined = wanted is None or wanted.base != "record" or terminal in ("TABLE", "RECORD_WITH")
             return state._replace(last=None, subject=None) if defined and not self._opened.sentence.in_example else None
         elif terminal == "DIRECTION":
             return state._replace(last=None, subject=DATE if state.compared and wanted is None else state.subject)

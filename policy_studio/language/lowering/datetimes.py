@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time, timezone, tzinfo
 from functools import cache
@@ -18,6 +19,7 @@ MONTHS: Final = {
     )
     for name in (month, month[:3])
 }
+WEEKDAYS: Final = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 @cache
@@ -122,3 +124,22 @@ def read_moment(words: Sequence[Word], zone: Zone) -> datetime:
         raise Refusal(words, f"{quote(words)} is not a date. Write it like 2026-03-10 or 2026-03-10T09:00+01:00.")
     moment = read_date_or_time(words, zone)
     return moment if isinstance(moment, datetime) else zone.start_of(moment)
+
+
+def clock_time_length(words: Sequence[Word], at: int) -> int:
+    """Return how many words a time of day such as `08:00` or `21:00:30` takes up here, or 0 if there is none."""
+    end = at + 1
+    while words[at].kind == "number" and end + 1 < min(len(words), at + 5) and words[end].key == ":":
+        if words[end + 1].kind != "number" or words[end + 1].start != words[end - 1].end + 1:
+            break
+        end += 2
+    return end - at if end > at + 1 else 0
+
+
+def read_clock_time(words: Sequence[Word]) -> int:
+    """Return the seconds since midnight, for words that `clock_time_length` has measured."""
+    found = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9]))?", "".join(word.key for word in words))
+    if found is None:
+        raise Refusal(words, f"{quote(words)} is no time of day. Write one from 00:00 to 23:59:59.")
+    hours, minutes, seconds = map(int, found.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.lowering.datetimes import Zone
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import PredicateUse, SentenceNotes, SentenceScope
 from policy_studio.language.lowering.usage import Usage
-from policy_studio.language.syntax.lexer import Word, begins, quote
+from policy_studio.language.syntax.lexer import Word, begins, keys, quote
 from policy_studio.language.syntax.source import Piece, Sentence, SourceText
 from policy_studio.logic.records import Fact, names_in
-from policy_studio.logic.rules import Mode, Predicate, Query, Rulebook, What, Whether
-from policy_studio.logic.terms import Condition
+from policy_studio.logic.rules import Grouping, Mode, Predicate, Query, Rule, Rulebook, What, Whether
+from policy_studio.logic.terms import ALWAYS, Condition, Variable
 
 # The kinds of which the data has a record with this name.
 KindsOf = Callable[[str], Collection[str] | None]
-Purpose = Literal["rule", "guarantee", "outcome", "expectation", "clock", "closed world"]
+Purpose = Literal["rule", "guarantee", "outcome", "expectation", "clock", "closed world", "refusal"]
 
 
 @dataclass(slots=True, eq=False)
@@ -32,12 +32,13 @@ class Classified:
     mode: Mode = "plain"
     despite: list[Word] = field(default_factory=list)
     expected: Literal["True", "Unknown", "Conflict"] = "True"
+    reason: list[Word] = field(default_factory=list)  # `(reason: "…")`, which is taken out of the body
 
     @property
     def opening(self) -> list[Word]:
         """The words in front of the body."""
         words = self.sentence.head.words
-        return words[: len(words) - len(self.body.words)]
+        return words[: len(words) - len(self.body.words) - len(self.reason)]
 
     @property
     def could_be_fact(self) -> bool:
@@ -45,6 +46,15 @@ class Classified:
         return (
             self.purpose == "rule" and len(self.body.words) == len(self.sentence.head.words) and not self.sentence.rows
         )
+
+
+class OutcomeDraft(NamedTuple):
+    """What follows `Decide`. The fields are those of an `Outcome`."""
+
+    query: Whether | What
+    among: Condition = ALWAYS
+    scope: Condition = ALWAYS
+    grouping: Grouping | None = None
 
 
 @dataclass(slots=True)
@@ -83,8 +93,14 @@ class Dialect(Protocol):
     def drafts(self, classified: Classified, scope: SentenceScope) -> list[RuleDraft]:
         """Read a rule, a fact or a guarantee. A table gives one draft for each row."""
 
-    def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether | What, Condition]:
-        """Read what follows `Decide`, and return it with the condition on the records that it is asked of."""
+    def outcome(self, piece: Piece, scope: SentenceScope) -> OutcomeDraft:
+        """Read what follows `Decide`."""
+
+    def refusal(self, piece: Piece, scope: SentenceScope) -> tuple[Variable, Condition]:
+        """Read what follows `Refuse the row of`, and return the record's variable with the condition."""
+
+    def take_rules(self, rules: Sequence[Rule]) -> None:
+        """Note the policy's finished rules, about whose reasons questions may ask."""
 
     @property
     def tables(self) -> Sequence[object]:
@@ -122,6 +138,7 @@ _OPENINGS: dict[str, tuple[Purpose, Mode]] = {
     "guarantee that": ("guarantee", "plain"),
     "expect that": ("expectation", "plain"),
     "decide": ("outcome", "plain"),
+    "refuse the row of": ("refusal", "plain"),
     "unless shown otherwise": ("rule", "presumption"),
     "otherwise": ("rule", "otherwise"),
 }
@@ -130,11 +147,37 @@ _EXPECTED_ANSWERS: dict[str, Literal["Unknown", "Conflict"]] = {
     "there is a conflict over whether": "Conflict",
     "there is a conflict over": "Conflict",
 }
+_AFTER_A_CONCLUSION = frozenset("if when whenever where provided unless except only exactly once".split())
 _OPENING_WORDS = {"today", "now", "despite", *(opening.split()[0] for opening in _OPENINGS)}
 
 
 def classify(sentence: Sentence) -> Classified:
-    """Tell a sentence's purpose from its opening words, or raise Refusal if they are wrong."""
+    """Tell a sentence's purpose from its opening words, and set its reason apart. Raise Refusal if they are wrong."""
+    classified = _by_opening(sentence)
+    words = classified.body.words
+    for at in range(1, len(words)):
+        if words[at].key == "(" and begins(words, "reason :", at + 1):
+            return _with_reason(classified, at)
+    return classified
+
+
+def _with_reason(classified: Classified, at: int) -> Classified:
+    """Return the sentence without the `(reason: "…")` that starts at this position in its body."""
+    words = classified.body.words
+    before, reason, after = words[:at], words[at : at + 5], words[at + 5 :]
+    if len(reason) < 5 or reason[3].kind != "quoted" or not reason[3].text or reason[4].key != ")":
+        raise Refusal(reason, 'Write a reason as one text in double quotes, like “(reason: "Filed late")”.')
+    if classified.purpose != "rule" or classified.mode != "plain":
+        raise Refusal(reason, f"A reason belongs to a rule with “if”, and cannot follow {quote(classified.opening)}.")
+    following = next((word.key for word in after if word.key != ","), "if")
+    follows_conditions = "if" in keys(before[1:]) and not begins(before, "if")
+    if following not in _AFTER_A_CONCLUSION or follows_conditions:
+        raise Refusal(reason, "A rule has one reason, straight after its conclusion. Move it there.")
+    classified.body, classified.reason = Piece([*before, *after], classified.body.bullets), reason
+    return classified
+
+
+def _by_opening(sentence: Sentence) -> Classified:
     head = sentence.head
     if head.words[0].key not in _OPENING_WORDS:
         return Classified(sentence, "rule", head)

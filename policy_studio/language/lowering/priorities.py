@@ -17,7 +17,7 @@ from policy_studio.logic import limits
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.priority import superior_rules
 from policy_studio.logic.rules import Guarantee, Origin, Predicate, Rule
-from policy_studio.logic.terms import Not, Statement, Variable, all_of, free_variables, predicates_in
+from policy_studio.logic.terms import ALWAYS, Not, Statement, Variable, all_of, free_variables, predicates_in
 
 
 def rules_of(
@@ -30,6 +30,16 @@ def rules_of(
     rules: list[Rule] = []
     for draft in drafts:
         head = draft.head
+        if draft.is_helper:
+            rules += rules_of(
+                replace(classified, mode="plain"),
+                [draft._replace(is_helper=False)],
+                origin,
+                rules[-1].sentence + 1,
+                first_number + len(rules),
+            )
+            continue
+        _check_reason(classified, draft)
         if draft.exactly and (classified.mode != "plain" or not isinstance(head.outcome, bool)):
             what = "gives a value" if classified.mode == "plain" else "is a default"
             raise Refusal(
@@ -52,16 +62,29 @@ def rules_of(
             mode=classified.mode,
             first_match=draft.first_match,
             row_line=row_line,
+            reason=classified.reason[3].text if classified.reason else "",
         )
         rules.append(rule)
         if draft.exactly:
             changes: dict[str, Any] = {"outcome": not head.outcome, "condition": draft.restriction, "existentials": ()}
             rules.append(replace(rule, number=number + 1, mode="otherwise", implied=True, **changes))
         for alternative in draft.alternatives:
-            own = replace(classified, mode="otherwise") if alternative.is_default else classified
+            own = replace(classified, mode="otherwise", reason=[]) if alternative.is_default else classified
             own_sentence = rules[-1].sentence + alternative.is_default
             rules += rules_of(own, [alternative], origin, own_sentence, first_number + len(rules))
     return rules
+
+
+def _check_reason(classified: Classified, draft: RuleDraft) -> None:
+    """Refuse a reason on anything but a rule with conditions and a yes/no conclusion."""
+    if not classified.reason:
+        return
+    if not isinstance(draft.head.outcome, bool):
+        raise Refusal(classified.reason, "A reason is for a yes/no conclusion, and this rule gives a value. Remove it.")
+    if draft.exactly or all_of(draft.restriction, draft.condition) == ALWAYS:
+        raise Refusal(
+            classified.reason, "A reason belongs to a rule with “if”. Write that, and an “Otherwise” for the rest."
+        )
 
 
 def guarantee_of(draft: RuleDraft, variables: Sequence[Variable], origin: Origin) -> Guarantee:
@@ -123,14 +146,17 @@ class Ordering:
             for label in classified.despite:
                 overridden += self._rules_named(label, labelled, rules[0].predicate)
             despite = tuple(dict.fromkeys(overridden))
-            found += [replace(rule, despite=despite) if despite and rule.mode == "plain" else rule for rule in rules]
+            is_exception = [bool(despite) and (it.mode, it.predicate) == ("plain", rules[0].predicate) for it in rules]
+            found += [
+                replace(rule, despite=despite) if it else rule for rule, it in zip(rules, is_exception, strict=True)
+            ]
         return found
 
     def _labelled_sentences(self) -> dict[str, Sentence]:
         """Return the sentences by their labels, and report each label that is used again."""
         labelled: dict[str, Sentence] = {}
         for sentence in self._source.sentences:
-            if sentence.label is None:
+            if sentence.label is None or (sentence.file and sentence not in self._rules_of_sentence):
                 continue
             first = labelled.setdefault(_label_key(sentence.label.text), sentence)
             if first is not sentence:

@@ -64,6 +64,7 @@ class RuleDraft(NamedTuple):
     row: int = 0  # of a table's rows, of which its headings are the 0th
     first_match: bool = False
     alternatives: tuple[RuleDraft, ...] = ()  # the rules that its further cases and its inline `otherwise`s give
+    is_helper: bool = False  # It gives a value that only the sentence's other rules read.
     is_default: bool = False  # It is the rule of an inline `otherwise`.
 
 

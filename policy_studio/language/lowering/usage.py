@@ -45,7 +45,7 @@ class Usage:
         book = self.book
         terms = [term for guarantee in book.guarantees for term in (guarantee.condition, guarantee.claim)]
         asked = [query_term(it.question.query) for example in book.examples for it in example.expectations]
-        found = {*self.decided, *predicates_in(*terms, *asked, *(outcome.among for outcome in book.outcomes))}
+        found = {*self.decided, *predicates_in(*terms, *asked, *(term for it in book.outcomes for term in it.choosing))}
         found.update(key for key, predicate in book.predicates.items() if predicate.is_input)
         found.update(*self.needs.values())
         return found

@@ -16,7 +16,8 @@ from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.objections.resemblance import Force, Likeness, Lookalikes, NormalForm, likeness, normal_form
 from policy_studio.language.printer import AUXILIARIES, filled_in
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
-from policy_studio.logic.rules import DATE_KIND, Predicate, Question
+from policy_studio.logic.rules import Predicate, Question
+from policy_studio.logic.terms import DATE_KIND
 
 _NATIVE_MODALS: Final = ("", "may", "must")  # the language ties these to their opposites
 _SYNONYMS: Final = ({"may", "is allowed to", "is forbidden to"}, {"must", "has to", "shall"})

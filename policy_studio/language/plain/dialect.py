@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Final, NoReturn
 
 from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.incremental import Recall, afresh
 from policy_studio.language.lowering.datetimes import Zone
-from policy_studio.language.lowering.dialect import Classified, KindsOf, StatedFacts
+from policy_studio.language.lowering.dialect import Classified, KindsOf, OutcomeDraft, StatedFacts
 from policy_studio.language.lowering.rules import Built, RuleDraft
 from policy_studio.language.lowering.scope import PredicateUse, SentenceNotes, SentenceScope
 from policy_studio.language.lowering.usage import Usage
@@ -23,11 +24,12 @@ from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.syntax.source import Piece, SourceText
 from policy_studio.logic.records import THING
-from policy_studio.logic.rules import Predicate, Query, Rulebook, Whether
-from policy_studio.logic.terms import Condition
+from policy_studio.logic.rules import Predicate, Query, Rule, Rulebook
 
 _STARTS = {"rule": "rule", "guarantee": "rule", "outcome": "outcome"}
 _SENTENCE_WORDS = {*AUXILIARIES, *"are not if unless exactly a an every all".split()}
+
+_DECLARE_ONE: Final = "Declare one first, as in “An employee has a grade (a number).”"
 
 
 class PlainDialect:
@@ -62,11 +64,9 @@ class PlainDialect:
 
     def drafts(self, classified: Classified, scope: SentenceScope) -> list[RuleDraft]:
         if classified.sentence.rows:
-            message = (
-                "A table gives a value of a declared kind. Declare one first, as in “An employee has a grade (a "
-                "number).”"
-            )
-            raise Refusal(classified.body.words, message)
+            raise Refusal(classified.body.words, f"A table gives a value of a declared kind. {_DECLARE_ONE}")
+        if classified.reason:
+            raise Refusal(classified.reason, f"A reason is for a rule about a declared kind. {_DECLARE_ONE}")
         reader = self._reader
 
         def read() -> tuple[RuleDraft, list[Spelling]]:
@@ -78,8 +78,14 @@ class PlainDialect:
         reader.predicates.keep(met)
         return [draft]
 
-    def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether, Condition]:
-        return self._keeping(self._reader.outcome, piece, scope)
+    def outcome(self, piece: Piece, scope: SentenceScope) -> OutcomeDraft:
+        return OutcomeDraft(*self._keeping(self._reader.outcome, piece, scope))
+
+    def refusal(self, piece: Piece, scope: SentenceScope) -> NoReturn:
+        raise Refusal(piece.words, f"Only a declared kind has rows to refuse. {_DECLARE_ONE}")
+
+    def take_rules(self, rules: Sequence[Rule]) -> None:
+        """Plain sentences give no reasons, so no question needs the rules."""
 
     def question(self, piece: Piece, scope: SentenceScope) -> Query:
         return self._keeping(self._reader.question, piece, scope)

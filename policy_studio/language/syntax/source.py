@@ -11,6 +11,7 @@ from typing import Final, Literal, NamedTuple
 from policy_studio.language.diagnostics import (
     Addition,
     Fix,
+    IncludedLine,
     LineIndex,
     Located,
     Objection,
@@ -21,6 +22,7 @@ from policy_studio.language.diagnostics import (
     Silenced,
 )
 from policy_studio.language.syntax.fixes import adding, replacing, with_condition
+from policy_studio.language.syntax.includes import FILE_LINE, FILE_MARK
 from policy_studio.language.syntax.lexer import Word, keys, plain_forms, quote, words_of
 from policy_studio.logic import limits
 from policy_studio.logic.rules import Origin
@@ -35,7 +37,7 @@ _EXAMPLE: Final = re.compile(r"example\b", re.IGNORECASE)
 _DECLARES: Final = re.compile(r"an? [\w -]+? (?:may or may not|is a kind of record|has :$|has an? [\w -]+ \( (?!the ))")
 _LEADING_ON: Final = frozenset({",", "despite", "and", "or", "then", "if"})
 _EXCEPT: Final = frozenset(("except", word) for word in ("if", "when", "where", "for"))
-_OPENERS: Final = frozenset({"Otherwise", "Despite", "Decide", "Expect", "Guarantee", "Whatever"})
+_OPENERS: Final = frozenset({"Otherwise", "Despite", "Decide", "Expect", "Guarantee", "Whatever", "Refuse", "Include"})
 
 
 class TextSpan(NamedTuple):
@@ -119,6 +121,7 @@ class Sentence:
     citation: str = ""
     rows: list[TableRow] = field(default_factory=list)
     too_deep: bool = False
+    file: str = ""  # the included file that it stands in
 
     @property
     def in_example(self) -> bool:
@@ -150,7 +153,10 @@ class SourceText:
         self.has_errors = False
         self.silenced: list[Silenced] = []
         self.objections: list[Objection] = []
-        self._lines = LineIndex(self.plain)
+        self.lines = LineIndex(self.plain)
+        self.files: dict[str, str] = {}  # the included files, each with why it could not be read, if so
+        self._file = ""
+        self._heading: Heading | None = None
         self._open: Sentence | None = None
         self._path: list[Piece] = []  # from the sentence's head to the piece that is being filled
         self._notes: list[str] = []
@@ -160,20 +166,25 @@ class SourceText:
                 Refusal(TextSpan(0, 1, "note"), f"The text is over {limits.POLICY_CHARACTERS:,} characters long.")
             )
             return
-        for number, (start, line) in enumerate(zip(self._lines.starts, self.plain.split("\n"), strict=True), 1):
-            self._read_line(number, start, line)
+        for start, line in zip(self.lines.starts, self.plain.split("\n"), strict=True):
+            if line.startswith(FILE_MARK) and (opening := FILE_LINE.match(text, start)):
+                self._begin_file(start, *opening.groups(""))
+            else:
+                self._read_line(self.line_of(start), start, line)
         self._finish(stopped=not needs_stop)
 
     def line_of(self, offset: int) -> int:
-        return bisect_right(self._lines.starts, offset)
+        return self.lines.line_of(offset)
 
     def report(self, refusal: Refusal, severity: Severity = "error") -> None:
         """Record a problem, unless it is silenced by an error that is already recorded."""
         if isinstance(refusal, Silenced) and self.has_errors:
             return
+        if severity == "warning" and isinstance(self.line_of(refusal.start), IncludedLine):
+            return  # A shared file has much that one policy does not use.
         self.has_errors |= severity == "error"
         fixes = tuple(filter(None, (self._fix(refusal, remedy) for remedy in refusal.remedies)))
-        self.problems.append(self._lines.problem(refusal, refusal.message, severity, fixes))
+        self.problems.append(self.lines.problem(refusal, refusal.message, severity, fixes))
 
     def _fix(self, refusal: Refusal, remedy: Remedy) -> Fix | None:
         """Return the edits that a remedy comes to in this text, or None if it has no place there."""
@@ -219,6 +230,12 @@ class SourceText:
         first, last = self.line_of(sentence.start), self.line_of(sentence.end - 1)
         return Origin(first, last, sentence.start, sentence.end, text, label, sentence.citation)
 
+    def _begin_file(self, start: int, path: str, fault: str) -> None:
+        self._finish(stopped=False)
+        self.lines.files.append((int(self.line_of(start)), path))
+        self.files[path] = fault
+        self._file, self._heading, self._notes, self._after_blank = path, None, [], True
+
     def _read_line(self, number: int, start: int, line: str) -> None:
         content = line.strip()
         at = start + len(line) - len(line.lstrip())
@@ -229,7 +246,9 @@ class SourceText:
         if content.startswith("#"):
             self._finish(stopped=False)
             title = content.strip("#").strip()
-            self.headings.append(Heading(title, number, at, at + len(content), bool(_EXAMPLE.match(title))))
+            self._heading = Heading(title, number, at, at + len(content), bool(_EXAMPLE.match(title)))
+            if not (self._file and self._heading.opens_example):
+                self.headings.append(self._heading)
             self.spans.append(TextSpan(at, at + len(content), "heading"))
         elif content.startswith("|"):
             self._read_row(number, at, content)
@@ -317,8 +336,8 @@ class SourceText:
         """Add words to the open sentence, opening one if need be. Only the last of them may be a full stop."""
         first, last = words[0], words[-1]
         if self._open is None:
-            heading = self.headings[-1] if self.headings else None
-            self._open = Sentence(Piece([]), first.start, first.end, heading, citation=" ".join(self._notes))
+            citation = " ".join(self._notes)
+            self._open = Sentence(Piece([]), first.start, first.end, self._heading, citation=citation, file=self._file)
             self._path, self._notes = [self._open.head], []
             if first.kind == "label":
                 self._open.label, words = first, words[1:]

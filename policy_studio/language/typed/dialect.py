@@ -13,7 +13,7 @@ from policy_studio.language.diagnostics import Objection, Refusal, Silenced
 from policy_studio.language.incremental import Recall, Result, afresh
 from policy_studio.language.inflection import looks_inflected
 from policy_studio.language.lowering.datetimes import Zone, moment_length, read_date_or_time
-from policy_studio.language.lowering.dialect import Classified, KindsOf, StatedFacts
+from policy_studio.language.lowering.dialect import Classified, KindsOf, OutcomeDraft, StatedFacts
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import PredicateUse, SentenceNotes, SentenceScope
 from policy_studio.language.lowering.usage import Usage
@@ -34,17 +34,19 @@ from policy_studio.language.typed.learning.conclusions import ConclusionWords
 from policy_studio.language.typed.learning.declarations import Declarations, declaration_form
 from policy_studio.language.typed.learning.phrasing import roles_in
 from policy_studio.language.typed.readers.expressions import Untyped
-from policy_studio.language.typed.readers.questions import QuestionReader
+from policy_studio.language.typed.readers.outcomes import OutcomeReader
 from policy_studio.language.typed.readers.rules import BY_TABLE
 from policy_studio.language.typed.readers.tables import DecisionTable
+from policy_studio.language.typed.record_picks import with_picks_lowered
 from policy_studio.language.typed.tagger import name_lengths, tag
 from policy_studio.language.typed.types import compatible, joined
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, matched, matched_text
 from policy_studio.language.typed.wordings import WordingLearner
 from policy_studio.logic import records
+from policy_studio.logic.reasons import reason_tests
 from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import DATE_KIND, FORMAT, Predicate, Query, Rulebook, What, Whether
-from policy_studio.logic.terms import Aggregate, Condition, Constant, Read, Statement, walk
+from policy_studio.logic.rules import FORMAT, MIXED_LIST, Predicate, Query, Rule, Rulebook
+from policy_studio.logic.terms import DATE_KIND, Aggregate, Condition, Constant, Read, Statement, Variable, walk
 
 Kinds = dict[str, set[str]]  # by name
 
@@ -78,7 +80,7 @@ class TypedDialect:
         self.kinds_of = {} if kinds_of is None else kinds_of
         self._recall = recall
         self._format = format
-        self._strict = QuestionReader(vocabulary, self.kinds_of, in_data)
+        self._strict = OutcomeReader(vocabulary, self.kinds_of, in_data)
         self._reader = EverydayReader(vocabulary, self.kinds_of, in_data)
         self._declarations = Declarations(vocabulary)
         self._type_faults: dict[str, list[Classified]] = defaultdict(list)
@@ -139,7 +141,8 @@ class TypedDialect:
                     )
                     raise Refusal(sentence.sentence, message)
                 self._declarations.name_kind(sentence.body, form, subject_end)
-        for sentence, (form, subject_end) in forms.items():
+        # A day joins a list that a calendar has named, which may stand further down.
+        for sentence, (form, subject_end) in sorted(forms.items(), key=lambda item: item[1][0] == "recurring day"):
             if not self._finished or form == "closed":
                 self._declarations.declare(source, sentence.sentence, form, subject_end)
         return [sentence for sentence in sentences if sentence not in forms]
@@ -160,6 +163,8 @@ class TypedDialect:
                 day = read_date_or_time(words[:length], self.zone)
                 if isinstance(day, datetime):
                     raise Refusal(words[:length], f"A {day_list} is a whole day. Leave out the time.")
+                if day_list in self.vocabulary.recurring_days:
+                    raise Refusal(words[:length], MIXED_LIST.format(day_list))
                 if self._finished:
                     stated.facts.append(Fact(day_list, (day,), True, records.Source(stated.file, "line", line)))
                 else:
@@ -200,7 +205,7 @@ class TypedDialect:
             for outcome in (draft.head.outcome for draft in drafts if draft.head.predicate == key):
                 if isinstance(outcome, bool) or (isinstance(outcome, Constant) and outcome.value is None):
                     continue
-                if isinstance(outcome, Aggregate) and outcome.operator not in ("total", "number"):
+                if isinstance(outcome, Aggregate) and outcome.operator not in ("total", "number", "different"):
                     vocabulary.needs_test.add(key)
                 found = replace(English(vocabulary.predicates).type_of(outcome), whole=False)
                 known = vocabulary.predicates[key].type
@@ -214,7 +219,7 @@ class TypedDialect:
 
     # Reading
 
-    def _either_way(self, scope: SentenceScope, read: Callable[[QuestionReader, SentenceScope], Result]) -> Result:
+    def _either_way(self, scope: SentenceScope, read: Callable[[OutcomeReader, SentenceScope], Result]) -> Result:
         """Return what the strict reader makes of a sentence, or else the everyday one. So a strict reading wins."""
         self._strict.finding_types = self._reader.finding_types
         trial = scope.copy()
@@ -230,7 +235,7 @@ class TypedDialect:
     def _read(self, sentence: Classified, scope: SentenceScope) -> list[RuleDraft]:
         return self._either_way(scope, partial(self._read_with, sentence))
 
-    def _read_with(self, sentence: Classified, reader: QuestionReader, scope: SentenceScope) -> list[RuleDraft]:
+    def _read_with(self, sentence: Classified, reader: OutcomeReader, scope: SentenceScope) -> list[RuleDraft]:
         reader.mode = None if sentence.purpose == "guarantee" else sentence.mode
         reader.begin(sentence.body)
         draft = reader.rule(sentence.body, scope)
@@ -260,9 +265,16 @@ class TypedDialect:
         return Refusal(self.vocabulary.introduced_at[key], message)
 
     def drafts(self, classified: Classified, scope: SentenceScope) -> list[RuleDraft]:
-        return self._recall(
-            classified.sentence, self._finished, self.tables, scope, partial(self._drafts, classified, scope)
-        )
+        read = partial(self._drafts, classified, scope)
+        drafts = self._recall(classified.sentence, self._finished, self.tables, scope, read)
+        if self._finished or classified.purpose != "rule":
+            return drafts
+        lowered = [it for draft in drafts for it in with_picks_lowered(draft, classified.body.words, self.vocabulary)]
+        if len(lowered) > len(drafts) and (classified.mode == "presumption" or drafts[0].alternatives):
+            raise Refusal(
+                classified.body.words, "“the … with the …” stands alone in a rule. Give it a sentence of its own."
+            )
+        return lowered
 
     def _drafts(self, classified: Classified, scope: SentenceScope) -> list[RuleDraft]:
         try:
@@ -289,19 +301,28 @@ class TypedDialect:
         scope.sites[:] = nones.without_guards(scope.sites, [draft.condition for draft in drafts])
         return drafts
 
-    def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether | What, Condition]:
-        try:
-            return self._either_way(scope, lambda reader, own: reader.outcome(piece, own))
-        except Untyped as untyped:
-            raise self._untyped(untyped.key, piece.words) from None
+    def outcome(self, piece: Piece, scope: SentenceScope) -> OutcomeDraft:
+        return self._once_typed(piece, scope, lambda reader, own: reader.outcome(piece, own))
+
+    def refusal(self, piece: Piece, scope: SentenceScope) -> tuple[Variable, Condition]:
+        return self._once_typed(piece, scope, lambda reader, own: reader.refusal(piece, own))
 
     def question(self, piece: Piece, scope: SentenceScope) -> Query:
+        return self._once_typed(piece, scope, lambda reader, own: reader.question(piece, own))
+
+    def _once_typed(
+        self, piece: Piece, scope: SentenceScope, read: Callable[[OutcomeReader, SentenceScope], Result]
+    ) -> Result:
+        """Read a sentence that defines nothing, and so cannot wait for a value's type."""
         try:
-            return self._either_way(scope, lambda reader, own: reader.question(piece, own))
+            return self._either_way(scope, read)
         except Untyped as untyped:
             raise self._untyped(untyped.key, piece.words) from None
 
     # The policy as a whole
+
+    def take_rules(self, rules: Sequence[Rule]) -> None:
+        self.vocabulary.reasons = reason_tests(rules)
 
     def complete(self, book: Rulebook, source: SourceText, uses: Sequence[PredicateUse]) -> Rulebook:
         vocabulary = self.vocabulary
@@ -318,6 +339,8 @@ class TypedDialect:
             rule: [part for part in walk(*rule.terms) if isinstance(part, (Read, Statement))] for rule in book.rules
         }
         for refusal in safety.computed_arguments(vocabulary.predicates, reads):
+            source.report(refusal)
+        for refusal in safety.ranges_in_recursion(reads):
             source.report(refusal)
         for refusal in optional_fields.settled_by_defaults(book, source.inferences, vocabulary):
             source.report(refusal)
@@ -340,6 +363,7 @@ class TypedDialect:
             open_kinds=frozenset(self._declarations.open_kinds),
             calendars=dict(sorted(vocabulary.calendars.items())),
             days={name: frozenset(days) for name, days in sorted(vocabulary.days.items())},
+            recurring_days=dict(sorted(vocabulary.recurring_days.items())),
             zone=vocabulary.zone.name,
             offsets=dict(sorted(vocabulary.zone.used.items())),
         )

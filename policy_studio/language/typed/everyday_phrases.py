@@ -51,7 +51,12 @@ NUMBER_WORDS: Final = {
     word: number
     for number, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())
 }
-MULTIPLES: Final[dict[str, int | Fraction]] = {"twice": 2, "double": 2, "half": Fraction(1, 2), "half of": Fraction(1, 2)}
+MULTIPLES: Final[dict[str, int | Fraction]] = {
+    "twice": 2,
+    "double": 2,
+    "half": Fraction(1, 2),
+    "half of": Fraction(1, 2),
+}
 # These say only that a figure is an amount, and leave its type to say of what.
 AMOUNT_VERBS: Final = "worth | costing | totalling | totaling | amounting to | valued at"
 # These say only that two records are related. Any other verb says more, which a rule must not lose.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import Final
 
-from policy_studio.language.lowering.datetimes import MONTHS
+from policy_studio.language.lowering.datetimes import MONTHS, WEEKDAYS, clock_time_length
 from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.syntax.parser import Lattice
@@ -26,6 +26,23 @@ COMPARATORS: Final[dict[str, OrderOperator]] = {
     **NUMBER_COMPARATORS, **DATE_COMPARATORS, "equal to": "=", "the same as": "=",
 }  # fmt: skip
 TIME_UNITS: Final = ("minute", "hour", "day", "week", "month", "year")
+
+_YIELDING_PHRASES: Final = {
+    "GIVEN": "given",
+    "GIVEN_WHETHER": "it is given whether | it is not given whether",
+    "TEXT_VERB": "contains | contain | starts with | start with | ends with | end with | includes | include",
+    "REASON_WHY": "a reason why",
+    "IS_REASON_WHY": "is a reason why",
+    "GROUPED_FOR": "for | , for",
+    "WEEKDAY": " | ".join(f"a {day}" for day in WEEKDAYS),
+    "DATES": "date | dates",
+    "DIFFERENT_VALUES": "the number of different values of",
+    "OPEN_AMOUNT": "(",
+    "TIME_OF_DAY": "the time of day of",
+    "BAND": "the part of",
+}
+# A parse with one of these terminals counts only where the policy's own terms give the words no reading.
+YIELDING: Final = frozenset({*_YIELDING_PHRASES, "SAME_PERIOD", "PERIOD_END", "RECORD_WITH"})
 
 SET_PHRASES: Final = Phrases(
     RULE_PHRASES,
@@ -80,7 +97,17 @@ SET_PHRASES: Final = Phrases(
         "IT": "it | itself",
         "OPEN": "(",
         "CLOSE": ")",
+        "THE": "the",
+        "RANGE_FROM": "between",
+        "RANGE_TO": "and",
+        "BAND_ABOVE": "above",
+        "BAND_FROM": "between",
+        "BAND_TO": "and",
+        "AMONG_ALL": "among all | among all the",
+        "GROUP_JOIN": "and | , | , and",
+        "OF_EACH": "of each | of every",
     },
+    _YIELDING_PHRASES,
 )
 # A capital on one of these is only the start of a sentence.
 _NEVER_NAMES: Final = frozenset(
@@ -133,6 +160,8 @@ def tag(words: Sequence[Word], vocabulary: TypedVocabulary, roles: Collection[Wo
         if word.kind != "word" or word.capitalised or not word.text.isalpha() or word.key in MONTHS:
             options += [("FIGURE", length) for length in figure_lengths(words, at, is_unit)]
             options += [("NAME", length) for length in name_lengths(words, at)]
+        if length := clock_time_length(words, at):
+            options.append(("CLOCK_TIME", length))
         if word.kind == "quoted":
             options.append(("QUOTED", 1))
         if word.key in GROUP_WORDS and (opening := group_opening(words, at)):

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from policy_studio.language.inflection import with_article
 from policy_studio.language.printer import value_text
-from policy_studio.logic.rules import DATE_KIND, Predicate
-from policy_studio.logic.values import CLASH, DATE, Type, Value, combined
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import DATE_KIND
+from policy_studio.logic.values import CLASH, DATE, TIME_OF_DAY, Type, Value, combined
 
 
 def argument_type(kind: str) -> Type:
@@ -28,6 +29,8 @@ def joined(first: Type, second: Type) -> Type:
 
 def type_text(of: Type) -> str:
     """Return a type as a declaration writes it, such as `money in USD`."""
+    if of == TIME_OF_DAY or of.is_list:
+        return "a list" if of.is_list else "a time of day"
     if of.base == "number":
         if of.unit:
             return f"money in {of.unit}" if of.money else f"a number of {of.unit}"

@@ -17,11 +17,14 @@ from policy_studio.language.inflection import (
 )
 from policy_studio.language.lowering.datetimes import Zone
 from policy_studio.language.lowering.deontic import denial
+from policy_studio.language.lowering.periods import CALENDAR_PERIODS, Period
 from policy_studio.language.printer import AUXILIARIES
 from policy_studio.language.syntax.lexer import Word, words_of, written
 from policy_studio.language.syntax.tagger import Phrases
 from policy_studio.language.typed.field_index import FieldIndex
-from policy_studio.logic.rules import DATE_KIND, Calendar, Predicate, Template
+from policy_studio.logic.reasons import ReasonTest
+from policy_studio.logic.rules import Calendar, Predicate, RecurringDay, Template
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import Type, Value
 
 Words = tuple[str, ...]
@@ -58,10 +61,16 @@ class TypedVocabulary:
         self.units: dict[str, str] = {}
         self.calendars: dict[str, Calendar] = {}
         self.days: dict[str, set[Value]] = {}
+        self.recurring_days: dict[str, tuple[RecurringDay, ...]] = {}
+        self.periods: dict[Words, Period] = {}
+        self.reasons: dict[str, tuple[ReasonTest, ...]] = {}  # by predicate, once the rules have been read
+        self.helpers: set[str] = set()  # values that no sentence names, and that “the record with …” is worked out by
         self.needs_test: set[str] = set()  # values that a rule may read only if it also tests them for none
         self.introduced_at: dict[str, Sequence[Word]] = {}  # by kind, or by a predicate's key
         self._add_variable_words((DATE_KIND,))
-        self.kinds[(DATE_KIND,)] = DATE_KIND
+        self.kinds[(DATE_KIND,)] = self.kinds[("dates",)] = DATE_KIND
+        for name, period in CALENDAR_PERIODS.items():
+            self.add_period(name, period)
 
     @property
     def record_kinds(self) -> list[str]:
@@ -76,6 +85,8 @@ class TypedVocabulary:
         self.kinds[words] = kind
         self._add_variable_words(words)
         self.phrases.add(words, "NAMED")
+        for extreme in ("highest", "lowest", "earliest", "latest"):
+            self.phrases.add(("the", *words, "with", "the", extreme), "RECORD_WITH")
         self.phrases.add(("the", *words), "NAMED")
         for many in (words, *plural_forms(words)):
             self.kinds.setdefault(many, kind)
@@ -112,6 +123,13 @@ class TypedVocabulary:
         self.phrases.add(("a", *matched_text(name)), "CALENDAR")
         for form in (name, regular_plural(name)):
             self.phrases.add(matched_text(form), "TIME_UNIT")
+
+    def add_period(self, name: str, period: Period) -> None:
+        words = matched_text(name)
+        self.periods[words] = period
+        self.phrases.add(("in", "the", "same", *words, "as"), "SAME_PERIOD")
+        for end in ("start", "end"):
+            self.phrases.add(("the", end, "of", "the", *words, "of"), "PERIOD_END")
 
     def add_value(self, noun: str, kinds: tuple[str, ...], joiner: str, where: Sequence[Word]) -> Predicate:
         """Return the predicate of a value of up to two arguments, and add it without a type if it is new.
@@ -202,7 +220,7 @@ class TypedVocabulary:
             if field.is_input and field.type and field.type is not UNTYPED and len(field.argument_kinds) == 1:
                 noun = matched_text(field.noun)
                 self.index.add_input(field, noun, matched_text(field.argument_kinds[0]))
-                if field.type.choices:
+                if field.type.choices and not field.type.is_list:
                     self.index.add_choices(key, noun, map(matched_text, field.type.choices))
 
     def update(self, key: str, **changes: object) -> None:

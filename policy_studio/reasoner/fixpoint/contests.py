@@ -30,7 +30,7 @@ from policy_studio.reasoner.semantics.truth import FAILS, TRUE
 
 # An undecided atom, with the outcome that a condition asks of it. None asks for a value, or for either outcome.
 Need: TypeAlias = tuple[Atom | None, bool | None]
-# What is needed is no atom: further records, whether a row is a record, the clock, or a year's listed days.
+# What is needed is no atom: further records, whether a row or a cell counts, the clock, or a year's listed days.
 NOT_GIVEN: Final[Need] = None, None
 
 
@@ -120,7 +120,7 @@ def _needs_in(context: Context, node: Node | None, *, either_way: bool) -> Itera
         asks_one_side = isinstance(node.term, Statement) and not either_way
         wanted = not node.negated if asks_one_side else None
         yield node.atom, wanted
-    if _has_uncertain_record(context, node) or _lacks_days_or_clock(context, node):
+    if node.cell is not None or _has_uncertain_record(context, node) or _lacks_days_or_clock(context, node):
         yield NOT_GIVEN
 
 

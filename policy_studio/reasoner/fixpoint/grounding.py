@@ -13,8 +13,9 @@ from typing import Any, Final
 
 from policy_studio.logic import limits
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
+    DATE_KIND,
     AtLeast,
     Condition,
     Constant,

@@ -15,10 +15,12 @@ from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.records import Atom, Selection
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
+    DATE_KIND,
     AtLeast,
     Comparison,
     Condition,
     Constant,
+    Given,
     Not,
     Some,
     Statement,
@@ -234,6 +236,8 @@ class _Confiner:
         if self._is_evaluable(condition):
             root = self._tracer.trace(condition, bindings)
             return Confinement(nodes=[(root.children[0], FAILS)]) if root.result == FAILS else None
+        if isinstance(condition, Given) or (isinstance(condition, Some) and condition.variable.kind == DATE_KIND):
+            return None
         if isinstance(condition, Some):
             return self.over((condition.variable,), condition.condition, bindings)
         if isinstance(condition, AtLeast):

@@ -10,7 +10,7 @@ from typing import Final, Literal, NamedTuple, assert_never
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Query, What, Whether, Which
-from policy_studio.logic.terms import Comparison, Operation, Read, Some, Statement
+from policy_studio.logic.terms import DATE_KIND, Comparison, Operation, Read, Some, Statement
 from policy_studio.logic.values import UNKNOWN, Unknown
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.fixpoint import contests
@@ -45,6 +45,7 @@ class UnknownCause(NamedTuple):
         "more members",
         "doubtful",
         "calculation",
+        "long range",
         "too many",
     ]
     atom: Atom | None = None
@@ -202,8 +203,17 @@ def _trials_that_matter(tracer: Tracer, atom: Atom, side: bool | None) -> list[T
 
 def _local_causes(context: Context, node: Node) -> Iterator[UnknownCause]:
     """Yield the causes that lie in the undecided node itself, and not in an atom that it reads."""
+    if node.cell is not None and context.facts.unreadable(node.cell):
+        yield UnknownCause("unreadable", node.cell)
+    elif node.cell is not None:
+        key, arguments = node.cell
+        yield UnknownCause("doubtful", kind=context.plan.predicates[key].argument_kinds[0], name=str(arguments[0]))
     for kind, name in undecided_choices(node):
-        if name is UNKNOWN:
+        if kind == DATE_KIND:
+            has_unknown_end = any(isinstance(end.result, Unknown) for end in node.keys)
+            if name is UNKNOWN and not has_unknown_end and UNKNOWN not in node.bindings.values():
+                yield UnknownCause("long range")
+        elif name is UNKNOWN:
             yield UnknownCause("other records", kind=kind)
         elif context.facts.is_doubtful(kind, name):
             yield UnknownCause("doubtful", kind=kind, name=name)

@@ -83,6 +83,7 @@ class Support:
     witnesses: dict[tuple[str, str], None] = field(default_factory=dict)
     members: dict[tuple[str, str], None] = field(default_factory=dict)  # These records must be shown to exist.
     calendars: dict[str, None] = field(default_factory=dict)
+    cells: dict[Atom, None] = field(default_factory=dict)  # The evidence must show whether these inputs are given.
 
     def add(self, node: Node | None, want: int = VALUE, cost: Cost | None = None) -> None:
         """Add the grounds for the node's holding, its failing, or its value."""
@@ -143,7 +144,9 @@ class Support:
             add(key)
 
     def _note(self, node: Node) -> None:
-        """Add the selections and the calendar that the node used."""
+        """Add the selections, the calendar and the cell that the node used."""
+        if node.cell is not None:
+            self.cells[node.cell] = None
         for selection in node.selections:
             if isinstance(selection, UniversalNegation):
                 self.negations[selection.pattern] = None

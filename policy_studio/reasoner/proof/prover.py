@@ -9,14 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 from policy_studio.logic import limits
 from policy_studio.logic.errors import NeedsErased
 from policy_studio.logic.json_codec import Json, encode_atom, encode_outcome
 from policy_studio.logic.records import DAY_LIST, AnySelection, Atom, KeyedSelection
-from policy_studio.logic.rules import DATE_KIND, Rule
-from policy_studio.logic.terms import Aggregate
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import DATE_KIND, Aggregate
 from policy_studio.logic.values import Unknown, Value
 from policy_studio.reasoner.fixpoint.readings import Reading
 from policy_studio.reasoner.fixpoint.well_founded import OUTSET
@@ -324,7 +325,7 @@ class Prover:
         facts, predicates = self.model.facts, self.plan.predicates
         named: list[tuple[str, Any]] = []
         selections: list[AnySelection] = []
-        for key, arguments in atoms:
+        for key, arguments in chain(atoms, *(support.cells for support in supports)):
             named += zip(predicates[key].argument_kinds, arguments, strict=True)
         for support in supports:
             selections += support.selections.values()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     Read,
     Some,

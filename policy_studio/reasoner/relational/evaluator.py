@@ -8,15 +8,16 @@ from itertools import compress, count, repeat
 from typing import Any, Final, assert_never
 
 from policy_studio.logic import limits
-from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -29,6 +30,7 @@ from policy_studio.logic.terms import (
 )
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.fixpoint.partial_model import PartialModel
+from policy_studio.reasoner.relational.date_ranges import on_some_day
 from policy_studio.reasoner.relational.folds import aggregated
 from policy_studio.reasoner.relational.frames import Frame
 from policy_studio.reasoner.relational.judging import Atoms, Judging
@@ -131,8 +133,12 @@ class SetEvaluator:
             if written not in frame.kept:
                 frame.kept[written] = self._compared(condition, frame)
             return bytes(frame.kept[written])
+        if isinstance(condition, Given):
+            return self._given(condition, frame)
         if isinstance(condition, Some):
             exists = partial(self.selector.exists, condition.variable, condition.condition)
+            if condition.variable.kind == DATE_KIND:
+                exists = partial(on_some_day, self, condition)
             return as_bytes(self._once_for_each_key(condition.variable, condition, frame, exists), frame.size)
         assert_never(condition)
 
@@ -143,6 +149,10 @@ class SetEvaluator:
         if parts and junction.count == 1:
             return disjunction(parts)
         return as_bytes(mapped(partial(_at_least, junction.count), parts), frame.size)
+
+    def _given(self, test: Given, frame: Frame) -> bytes:
+        arguments = [self.values(argument, frame) for argument in test.arguments]
+        return as_bytes(mapped(lambda *known: self.judge.tested(test, known, False), arguments), frame.size)
 
     def _compared(self, comparison: Comparison, frame: Frame) -> bytes:
         arguments = [self.values(argument, frame) for argument in comparison.arguments]

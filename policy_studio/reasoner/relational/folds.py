@@ -11,19 +11,20 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from fractions import Fraction
 from functools import cache
-from itertools import accumulate, compress, count, starmap
+from itertools import accumulate, chain, compress, count, starmap
 from typing import Any, Final
 
 from policy_studio.logic import limits
 from policy_studio.logic.operators import AggregateOperator
-from policy_studio.logic.terms import Aggregate
+from policy_studio.logic.terms import DATE_KIND, Aggregate
 from policy_studio.logic.values import Known, Unknown, simplest, within
+from policy_studio.reasoner.relational.date_ranges import DateRanges
 from policy_studio.reasoner.relational.frames import Frame, FrameEvaluator
 from policy_studio.reasoner.relational.keys import BLANK, BOUNDED, EXACT, Scaled, exactness, scaled
 from policy_studio.reasoner.relational.matching import Segments, pairs_in
 from policy_studio.reasoner.relational.selecting import Selector, marks_of
 from policy_studio.reasoner.relational.vectors import Ratios, Vector, at, by_row, compacted, longest, picked, taken
-from policy_studio.reasoner.semantics.aggregates import Member, aggregate_of
+from policy_studio.reasoner.semantics.aggregates import Member, aggregate_of, count_of_different
 from policy_studio.reasoner.semantics.arithmetic import calculate
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, UNDECIDED
 
@@ -33,7 +34,25 @@ _IS_UNKNOWN: Final = bytes(code in (BLANK, BOUNDED) for code in range(256))
 
 def aggregated(evaluator: FrameEvaluator, selector: Selector, term: Aggregate, frame: Frame) -> Vector:
     """Return what is known of the aggregate for each row."""
-    fold = (_Extremes if term.operator in ("highest", "lowest") else _Sums)(term.operator, frame.size)
+    fold = _FOLDS[term.operator](term.operator, frame.size)
+    anonymous: Frame | None
+    if term.member.kind == DATE_KIND:
+        ranges = DateRanges(evaluator, term, frame)
+        for days in ranges.known():
+            _add_tested(evaluator, fold, term, *days)
+        rows, anonymous = ranges.unknown()
+    else:
+        _add_records(evaluator, selector, fold, term, frame)
+        rows, anonymous = list(range(frame.size)), selector.anonymous(term.member, frame)
+    if anonymous is not None:
+        amounts = evaluator.values(term.amount, anonymous)
+        for position, truth in enumerate(evaluator.truths(term.condition, anonymous)):
+            if truth != FAILS:
+                fold.others[rows[position]].append(Member(UNDECIDED, at(amounts, position), is_anonymous=True))
+    return fold.result()
+
+
+def _add_records(evaluator: FrameEvaluator, selector: Selector, fold: _Fold, term: Aggregate, frame: Frame) -> None:
     table = evaluator.table_frame(term.member)
     amount_is_the_members = evaluator.free_names(term.amount) <= table.variables
     for segments in selector.candidates(term.member, term.condition, frame):
@@ -42,15 +61,16 @@ def aggregated(evaluator: FrameEvaluator, selector: Selector, term: Aggregate, f
             continue
         for pairs in pairs_in(evaluator, segments):
             paired, truths = selector.tested(term.member, term.condition, frame, pairs)
-            for truth in {HOLDS, UNDECIDED}.intersection(truths):
-                own = _among(pairs.segments, marks_of(truths, truth))._replace(truth=truth)
-                fold.add(own, evaluator.values(term.amount, paired.subset(own.order)))
-    if anonymous := selector.anonymous(term.member, frame):
-        amounts = evaluator.values(term.amount, anonymous)
-        for row, truth in enumerate(evaluator.truths(term.condition, anonymous)):
-            if truth != FAILS:
-                fold.others[row].append(Member(UNDECIDED, at(amounts, row), is_anonymous=True))
-    return fold.result()
+            _add_tested(evaluator, fold, term, paired, truths, pairs.segments)
+
+
+def _add_tested(
+    evaluator: FrameEvaluator, fold: _Fold, term: Aggregate, choices: Frame, truths: bytes, segments: Segments
+) -> None:
+    """Take in segments of a frame of choices, for each of which the condition has been evaluated."""
+    for truth in {HOLDS, UNDECIDED}.intersection(truths):
+        own = _among(segments, marks_of(truths, truth))._replace(truth=truth)
+        fold.add(own, evaluator.values(term.amount, choices.subset(own.order)))
 
 
 def _among(segments: Segments, marks: bytes) -> Segments:
@@ -68,8 +88,8 @@ def _filled(segments: Segments) -> Iterator[tuple[int, int, int]]:
 class _Fold(ABC):
     """Exact amounts are folded a segment at a time. The other members are left to the ordinary aggregate."""
 
-    def __init__(self, operator: AggregateOperator) -> None:
-        self._operator = operator
+    def __init__(self, operator: AggregateOperator, size: int) -> None:
+        self._operator, self._size = operator, size
         self.others: dict[int, list[Member]] = defaultdict(list)
 
     def add(self, segments: Segments, amounts: Vector) -> None:
@@ -85,32 +105,35 @@ class _Fold(ABC):
             self.add_exact(segments, amounts)
 
     def _add_unknown(self, segments: Segments, positions: list[int], amounts: list[Unknown]) -> None:
-        """Take in the members at these positions. Those of a segment whose amounts are alike go in as one."""
+        """Take in the members at these positions, whose amounts are not known exactly."""
         truth = segments.truth
         assert truth is not None
         distinct = list(dict.fromkeys(amounts))
         numbers = picked(dict(zip(distinct, count())), amounts)
 
-        @cache
-        def member(number: int, times: int) -> Member:
-            is_sum = self._operator in ("total", "number")
-            amount = calculate("times", (distinct[number], times)) if is_sum else distinct[number]
-            return Member(truth, amount, is_anonymous=False)
-
+        members = cache(lambda number, times: self._alike(truth, distinct[number], times))
         for owner, start, stop in _filled(segments):
             if own := numbers[bisect_left(positions, start) : bisect_left(positions, stop)]:
-                self.others[owner] += starmap(member, Counter(own).items())
+                self.others[owner] += chain.from_iterable(starmap(members, Counter(own).items()))
+
+    def _alike(self, truth: int, amount: Unknown, times: int) -> list[Member]:
+        """Return members that come to the same as so many with one unknown amount."""
+        is_sum = self._operator in ("total", "number")
+        return [Member(truth, calculate("times", (amount, times)) if is_sum else amount, is_anonymous=False)]
 
     @abstractmethod
     def add_exact(self, segments: Segments, amounts: Vector) -> None:
         """Take in members whose amounts are all exact."""
+
+    @abstractmethod
+    def result(self) -> Vector: ...
 
 
 class _Sums(_Fold):
     """A total, a number or an average."""
 
     def __init__(self, operator: AggregateOperator, size: int) -> None:
-        super().__init__(operator)
+        super().__init__(operator, size)
         self._scale = 1
         self._sure: list[Any] = [0] * size  # These three are multiples of 1/scale.
         self._least: list[Any] = [0] * size  # This is the least that the undecided members could add.
@@ -174,10 +197,6 @@ def _add_segments(sums: list[Any], segments: Segments, numbers: Sequence[Any]) -
 class _Extremes(_Fold):
     """A highest or a lowest amount. Of a segment, only its own highest and lowest can matter."""
 
-    def __init__(self, operator: AggregateOperator, size: int) -> None:
-        super().__init__(operator)
-        self._size = size
-
     def add_exact(self, segments: Segments, amounts: Vector) -> None:
         assert segments.truth is not None
         values = by_row(amounts, len(segments.order))
@@ -207,3 +226,43 @@ def _extreme_of_each(
         while len(levels) <= level:
             levels.append(list(map(choose, levels[-1], levels[-1][1 << (len(levels) - 1) :])))
         yield owner, choose(levels[level][start], levels[level][stop - (1 << level)])
+
+
+class _Different(_Fold):
+    """A number of different values. A row's stretches of values become sets only when it is counted."""
+
+    def __init__(self, operator: AggregateOperator, size: int) -> None:
+        super().__init__(operator, size)
+        self._numbers: dict[Any, int] = defaultdict(count().__next__)  # Numbers are quicker to hash than most values.
+        self._columns: list[list[int]] = []
+        self._stretches: list[tuple[tuple[int, int, int, int], ...]] = [()] * size
+
+    def _alike(self, truth: int, amount: Unknown, times: int) -> list[Member]:
+        return [Member(truth, amount, is_anonymous=False)] * times
+
+    def add_exact(self, segments: Segments, amounts: Vector) -> None:
+        assert segments.truth is not None
+        self._columns.append(picked(self._numbers, by_row(amounts, len(segments.order))))
+        for owner, start, stop in _filled(segments):
+            self._stretches[owner] += ((segments.truth, len(self._columns) - 1, start, stop),)
+
+    def result(self) -> Vector:
+        @cache
+        def counted(stretches: tuple[tuple[int, int, int, int], ...], *others: Member) -> Known:
+            values: dict[int, set[int]] = {HOLDS: set(), UNDECIDED: set()}
+            for truth, column, start, stop in stretches:
+                values[truth].update(self._columns[column][start:stop])
+            unknown = Counter(member for member in others if member.amount is not None)
+            return count_of_different(values[HOLDS], values[UNDECIDED], unknown)
+
+        return compacted([counted(own, *self.others.get(row, ())) for row, own in enumerate(self._stretches)])
+
+
+_FOLDS: Final[dict[AggregateOperator, Callable[[AggregateOperator, int], _Fold]]] = {
+    "total": _Sums,
+    "number": _Sums,
+    "average": _Sums,
+    "highest": _Extremes,
+    "lowest": _Extremes,
+    "different": _Different,
+}

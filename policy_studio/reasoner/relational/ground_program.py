@@ -11,14 +11,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_KIND, Rule
+from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -117,7 +119,7 @@ class GroundProgram:
             return _junction(len(parts) - condition.count + 1 if negated else condition.count, parts)
         if isinstance(condition, Statement):
             return self._statement(condition, scope, negated=negated)
-        if isinstance(condition, Comparison):
+        if isinstance(condition, Comparison | Given):
             arguments, tested = [self._expression(part, scope) for part in condition.arguments], self._judge.tested
             return lambda row: tested(condition, tuple([argument(row) for argument in arguments]), negated)
         if isinstance(condition, Some):

@@ -9,8 +9,7 @@ from typing import Any, Final
 
 from policy_studio.logic.graphs import components_in_order, reachable
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import DATE_KIND
-from policy_studio.logic.terms import Term, predicates_in
+from policy_studio.logic.terms import DATE_KIND, Term, predicates_in
 from policy_studio.reasoner.fixpoint.partial_model import PartialModel
 from policy_studio.reasoner.relational.columnar import Columns
 from policy_studio.reasoner.relational.deontic import is_only_deontic

@@ -12,6 +12,7 @@ from typing import Final, NamedTuple
 
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
+    DATE_KIND,
     AtLeast,
     Comparison,
     Condition,
@@ -74,7 +75,7 @@ class Unfolding:
         """Return the ways in which a conjunct may not fail, or None if it cannot be opened up."""
         if isinstance(part, AtLeast) and part.count == 1:
             return [option for alternative in part.parts for option in self.conjunctions(alternative, member)]
-        if isinstance(part, Some):
+        if isinstance(part, Some) and part.variable.kind != DATE_KIND:
             return self._choices(part, member)
         if isinstance(part, Statement) and len(part.arguments) > 1:
             return self._supports(part, member)

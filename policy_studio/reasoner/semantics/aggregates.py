@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Sequence, Set
 from datetime import datetime
 from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple, assert_never
 
-from policy_studio.logic.operators import AggregateOperator
+from policy_studio.logic.operators import AggregateOperator, MeasuringOperator
 from policy_studio.logic.values import CLASH, Known, Unknown, bounds, within
 from policy_studio.reasoner.semantics.arithmetic import ZERO, added, greater, kept_small, lesser
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS
@@ -27,12 +28,37 @@ def aggregate_of(operator: AggregateOperator, members: Sequence[Member]) -> Know
     if any(member.truth & FAILS or member.amount is CLASH for member in members):
         return CLASH
     members = [member for member in members if member.amount is not None]
+    if operator == "different":
+        return _different(members)
     if all(member.truth == HOLDS and not isinstance(member.amount, Unknown) for member in members):
         return kept_small(_exactly(operator, [member.amount for member in members]))
     return _bounded(operator, members)
 
 
-def _exactly(operator: AggregateOperator, amounts: list[Any]) -> Any:
+def count_of_different(sure: Set[Any], undecided: Set[Any], unknown: Counter[Member]) -> Known:
+    """Return what is known of a number of different values.
+
+    The sets have the exact values of the sure and of the undecided members. `unknown` counts all other members.
+    """
+    low = len(sure) or int(any(map(_is_certain, unknown)))
+    if any(member.is_anonymous for member in unknown):
+        return Unknown((low, 0), None)
+    return within((low, 0), (len(sure) + len(undecided - sure) + unknown.total(), 0))
+
+
+def _different(members: Sequence[Member]) -> Known:
+    sure: set[Any] = set()
+    undecided: set[Any] = set()
+    unknown: Counter[Member] = Counter()
+    for member in members:
+        if member.is_anonymous or isinstance(member.amount, Unknown):
+            unknown[member] += 1
+        else:
+            (sure if member.truth == HOLDS else undecided).add(member.amount)
+    return count_of_different(sure, undecided, unknown)
+
+
+def _exactly(operator: MeasuringOperator, amounts: list[Any]) -> Any:
     match operator:
         case "total" | "number":
             return sum(amounts)
@@ -48,7 +74,7 @@ def _exactly(operator: AggregateOperator, amounts: list[Any]) -> Any:
             assert_never(operator)
 
 
-def _bounded(operator: AggregateOperator, members: Sequence[Member]) -> Known:
+def _bounded(operator: MeasuringOperator, members: Sequence[Member]) -> Known:
     """Return the bounds of an aggregate in which some member is undecided, or has an unknown amount."""
     if operator == "total" or operator == "number":
         span = reduce(added, map(_contribution, members))

@@ -10,7 +10,8 @@ from functools import cache
 from typing import Any, Final, assert_never
 
 from policy_studio.logic import limits
-from policy_studio.logic.operators import OrderOperator, PureOperator, ValueTestOperator
+from policy_studio.logic.lists import items_of
+from policy_studio.logic.operators import OrderOperator, PureOperator, TextOperator, ValueTestOperator
 from policy_studio.logic.values import CLASH, UNKNOWN, Bound, Known, Number, Unknown, bounds, simplest, within
 from policy_studio.reasoner.semantics.truth import FAILS, HOLDS, UNDECIDED
 
@@ -150,6 +151,10 @@ def _rounding(to_whole: Callable[[Fraction], int]) -> tuple[Callable[..., Known]
     return exact, bounded
 
 
+def _seconds_since_midnight(moment: datetime) -> Fraction:
+    return 3600 * moment.hour + 60 * moment.minute + moment.second + Fraction(moment.microsecond, 10**6)
+
+
 @cache
 def _meaning(operator: PureOperator) -> tuple[Callable[..., Known], Callable[..., Unknown] | None]:
     """Return what the operator does to exact values, and what it does to bounds if it passes them on."""
@@ -182,6 +187,8 @@ def _meaning(operator: PureOperator) -> tuple[Callable[..., Known], Callable[...
             return lambda moment: moment.month, None
         case "date":
             return lambda moment: moment.date(), None
+        case "time of day":
+            return _seconds_since_midnight, None
         case _:
             assert_never(operator)
 
@@ -209,7 +216,7 @@ def compare(operator: ValueTestOperator, arguments: Sequence[Any]) -> int:
     return _compare_two(operator, subject, others[0])
 
 
-def _compare_two(operator: OrderOperator, left: Any, right: Any) -> int:
+def _compare_two(operator: OrderOperator | TextOperator, left: Any, right: Any) -> int:
     if left is None or right is None:
         return FAILS
     match operator:
@@ -219,6 +226,22 @@ def _compare_two(operator: OrderOperator, left: Any, right: Any) -> int:
             return _less(left, right, strictly=operator == "<")
         case ">" | ">=":
             return _less(right, left, strictly=operator == ">")
+        case _:
+            if isinstance(left, Unknown) or isinstance(right, Unknown):
+                return UNDECIDED
+            return HOLDS if _is_found(operator, left.casefold(), right.casefold()) else FAILS
+
+
+def _is_found(operator: TextOperator, text: str, sought: str) -> bool:
+    match operator:
+        case "contains":
+            return sought in text
+        case "starts with":
+            return text.startswith(sought)
+        case "ends with":
+            return text.endswith(sought)
+        case "includes":
+            return sought in items_of(text)
         case _:
             assert_never(operator)
 

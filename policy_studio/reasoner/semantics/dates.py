@@ -70,6 +70,16 @@ def measured(start: date, end: date, unit: str) -> Known:
     return direction * (months // MONTHS[unit])
 
 
+def days_between(first: Known, last: Known) -> range | None:
+    """Return the ordinals of a range's days, or None if it has any number of unknown days."""
+    if first is None or last is None:
+        return range(0)
+    if not isinstance(first, date) or not isinstance(last, date):
+        return None
+    days = range(first.toordinal(), last.toordinal() + 1)
+    return days if len(days) <= limits.RANGE_DAYS else None
+
+
 def _months_later(moment: date, months: int) -> date:
     """Return the same day so many months later, or that month's last day if it is shorter."""
     year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)

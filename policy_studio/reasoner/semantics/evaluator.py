@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from fractions import Fraction
 from functools import partial
 from typing import Any, Final, NamedTuple, assert_never
@@ -11,12 +12,14 @@ from typing import Any, Final, NamedTuple, assert_never
 from policy_studio.logic.json_codec import key_text
 from policy_studio.logic.records import Atom, Constraint, KeyedSelection, Selection
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -24,6 +27,7 @@ from policy_studio.logic.terms import (
     Statement,
     Term,
     Variable,
+    date_range,
 )
 from policy_studio.logic.values import CLASH, UNKNOWN, Known, Unknown
 from policy_studio.reasoner.context import Context
@@ -75,7 +79,7 @@ class Evaluator:
             return self._statement((condition.predicate, self._values(condition.arguments, bindings)), negated)
         if isinstance(condition, AtLeast):
             return self._junction(condition, bindings, negated)
-        if isinstance(condition, Comparison):
+        if isinstance(condition, (Comparison, Given)):
             return self.tested(condition, self._values(condition.arguments, bindings), negated)
         if isinstance(condition, Not):
             return self.truth(condition.condition, bindings, not negated)
@@ -83,11 +87,14 @@ class Evaluator:
             return self.some(condition, bindings, negated)
         assert_never(condition)
 
-    def tested(self, condition: Statement | Comparison, arguments: tuple[Any, ...], negated: bool) -> int:
-        """Return the truth of a statement or a comparison whose arguments are already evaluated."""
+    def tested(self, condition: Statement | Given | Comparison, arguments: tuple[Any, ...], negated: bool) -> int:
+        """Return the truth of a condition whose arguments are already evaluated."""
         if isinstance(condition, Statement):
             return self._statement((condition.predicate, arguments), negated)
-        if condition.operator == "calendar":
+        if isinstance(condition, Given):
+            inexact = _truth_if_inexact(arguments)
+            truth = self.given((condition.predicate, arguments)) if inexact is None else inexact
+        elif condition.operator == "calendar":
             truth = self._in_calendar(condition.calendar, arguments[0])
         else:
             truth = compare(condition.operator, arguments)
@@ -102,6 +109,13 @@ class Evaluator:
         if self.assumed and self.assumed.get(atom, 0) & bit_of(negated):
             return truth | FAILS  # The assumption can make a condition fail, but never hold.
         return truth
+
+    def given(self, atom: Atom) -> int:
+        """Return the truth of the input's being given."""
+        is_given = self.facts.is_given(atom)
+        if is_given is None:
+            return UNDECIDED
+        return HOLDS if is_given else FAILS
 
     def _in_calendar(self, calendar: str, moment: Any) -> int:
         if (truth := _truth_if_inexact((moment,))) is not None:
@@ -170,7 +184,13 @@ class Evaluator:
             yield bindings, self.choice(condition, bindings, negated, doubtful)
             return
         variable, rest = variables[0], variables[1:]
-        likely, unlikely = self._candidates(variable, condition, bindings, ranging)
+        likely: Iterable[Any]
+        unlikely: Iterable[Any]
+        if variable.kind == DATE_KIND:
+            days = self.days_of(variable, condition, bindings)
+            likely, unlikely = ((), [UNKNOWN]) if days is None else (map(date.fromordinal, days), ())
+        else:
+            likely, unlikely = self._candidates(variable, condition, bindings, ranging)
         for name in likely:
             self.context.spend(1)
             in_doubt = doubtful or self.facts.is_doubtful(variable.kind, name)
@@ -194,6 +214,10 @@ class Evaluator:
         if doubtful:
             return truth & (HOLDS if negated else FAILS)
         return truth
+
+    def days_of(self, variable: Variable, condition: Condition, bindings: Bindings) -> range | None:
+        """Return the ordinals of the days over which a date ranges, or None if they are not known."""
+        return dates.days_between(*self._values(date_range(variable, condition), bindings))
 
     def _candidates(
         self, variable: Variable, condition: Condition, bindings: Bindings, ranging: Ranging

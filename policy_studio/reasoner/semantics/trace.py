@@ -32,8 +32,9 @@ class Node:
     children: list[Node] = field(default_factory=list)
     atom: Atom | None = None  # This is the statement or value that it read.
     inline: Judgment | None = None  # This shows how that value was computed, if it was inlined.
+    cell: Atom | None = None  # This is the input of which it asked whether it is given.
     selections: tuple[AnySelection, ...] = ()
-    keys: tuple[Node, ...] = ()  # These gave the values that the selections were made by.
+    keys: tuple[Node, ...] = ()  # These gave the values that the selections were made by, or the ends of a range.
     in_loop: bool = False  # It read an atom of the recursive stratum under study.
 
 

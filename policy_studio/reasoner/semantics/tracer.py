@@ -10,6 +10,7 @@ from policy_studio.logic.records import AnySelection, Atom, KeyedSelection, Sele
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     ALWAYS,
+    DATE_KIND,
     Condition,
     Constant,
     Expression,
@@ -103,6 +104,16 @@ class Tracer(Judge):
         node.in_loop |= atom[0] in self._loop
         return known
 
+    def given(self, atom: Atom) -> int:
+        self._parent.cell = atom
+        return super().given(atom)
+
+    def days_of(self, variable: Variable, condition: Condition, bindings: Bindings) -> range | None:
+        node = self._parent
+        days = super().days_of(variable, condition, bindings)
+        node.keys, node.children = tuple(node.children), []
+        return days
+
     def decisive(self, truth: int) -> bool:
         return not self._last.in_loop and not (self._alternatives and truth == HOLDS)
 
@@ -154,7 +165,7 @@ class Tracer(Judge):
 
         The indexes of derived statements find witnesses, but only a selection shows the checker that there is none.
         """
-        if not variables or (len(variables) == 1 and node.selections):
+        if not variables or (len(variables) == 1 and (node.selections or variables[0].kind == DATE_KIND)):
             return False
         if self._alternatives and witness == HOLDS and not self._value_depth:
             return False  # Only the ways in which it holds are wanted.

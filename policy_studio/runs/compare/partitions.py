@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from policy_studio.checker.kernel.errors import Rejected
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import Json, encode_query
-from policy_studio.logic.rules import DATE_KIND, Question, What, Whether, asked_term
-from policy_studio.logic.terms import Read, Statement, Variable
+from policy_studio.logic.rules import Question, What, Whether, asked_term
+from policy_studio.logic.terms import DATE_KIND, Read, Statement, Variable
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.partition import Partition
 from policy_studio.runs.record_entries import RecordEntries

@@ -19,8 +19,8 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import text_hash
-from policy_studio.logic.rules import DATE_KIND, Outcome, Question, Rule, asked_term, query_term
-from policy_studio.logic.terms import Expression, Read, Statement, Variable, walk
+from policy_studio.logic.rules import Outcome, Question, Rule, asked_term, query_term
+from policy_studio.logic.terms import DATE_KIND, Expression, Given, Read, Statement, Variable, walk
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
@@ -88,7 +88,7 @@ class _KindsRead:
         self.ranged = ranged_kinds(plan, asked, listed_too=False)
         self.referred = {variable.kind for outcome in outcomes for variable in outcome.variables}
         for part in parts:
-            if isinstance(part, Read | Statement) and part.predicate in plan.predicates:
+            if isinstance(part, Read | Statement | Given) and part.predicate in plan.predicates:
                 arguments = zip(plan.predicates[part.predicate].argument_kinds, part.arguments, strict=True)
                 self.referred.update(kind for kind, argument in arguments if not isinstance(argument, Variable))
         self.needs_log = bool(self.ranged) or any(_lacks_fields(run, kind) for kind in self.referred)
@@ -103,7 +103,7 @@ def _reads_others(plan: Plan, outcome: Outcome) -> bool:
 
     def reads_others(rule: Rule) -> bool:
         own = records_in(rule.predicate, rule.arguments)
-        reads = (part for part in walk(*rule.terms) if isinstance(part, Read | Statement))
+        reads = (part for part in walk(*rule.terms) if isinstance(part, Read | Statement | Given))
         return len(own) > 1 or any(records_in(read.predicate, read.arguments) not in ([], own) for read in reads)
 
     asked = asked_term(outcome.query)

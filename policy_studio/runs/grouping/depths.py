@@ -11,6 +11,7 @@ from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
     Constant,
+    Given,
     Not,
     Operation,
     Read,
@@ -124,7 +125,7 @@ class DepthFollower(Follower):
                     and (truth == FAILS or self.within(term.amount, VALUE, chosen, depth))
                     for chosen, truth in self.tried([term.member], term.condition, scope)
                 )
-            case Statement() | Read() | Comparison() | Operation():
+            case Statement() | Given() | Read() | Comparison() | Operation():
                 if not all(self.within(argument, VALUE, scope, depth) for argument in term.arguments):
                     return False
                 atoms = self.atoms(term, scope) if isinstance(term, Statement | Read) else None

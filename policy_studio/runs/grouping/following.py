@@ -17,6 +17,7 @@ from policy_studio.logic.terms import (
     Condition,
     Constant,
     Expression,
+    Given,
     Operation,
     Read,
     Statement,
@@ -81,7 +82,7 @@ class Follower:
 
     # Atoms
 
-    def atoms(self, term: Statement | Read, scope: Scope) -> Atoms | None:
+    def atoms(self, term: Statement | Given | Read, scope: Scope) -> Atoms | None:
         """Return the atoms that the term reads, or None if one of its arguments is unknown or none."""
         if any(self.state(part, scope) for part in term.arguments if not self.is_named(part, scope)):
             return None
@@ -220,7 +221,7 @@ class Follower:
 
     # What is put into words
 
-    def show_figures(self, term: Expression | Statement | Comparison, scope: Scope) -> None:
+    def show_figures(self, term: Expression | Statement | Given | Comparison, scope: Scope) -> None:
         """Note the figures that go with the term's words. A comparison's words depend on what its values may be."""
         if isinstance(term, Comparison):
             for argument in term.arguments:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Final, assert_never
 
 from policy_studio.explain.explanation import MOST_CLAUSES, MOST_LINES
+from policy_studio.language.printer import English
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     Aggregate,
@@ -15,6 +16,7 @@ from policy_studio.logic.terms import (
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Read,
     Some,
@@ -133,7 +135,7 @@ class GroundsFollower(DepthFollower):
             truth = self.truth_of_choice([total.member], total.condition, chosen)
             if truth != FAILS and not isinstance(total.amount, Variable | Constant):
                 self.state(total.amount, chosen)
-                self.shown.append(Shown(total.amount, chosen, total.type))
+                self.shown.append(Shown(total.amount, chosen, English(self.plan.predicates).type_of_amount(total)))
 
     # The rules against it
 
@@ -168,7 +170,7 @@ class GroundsFollower(DepthFollower):
             case Some():
                 if want == HOLDS:
                     self._witness(condition, scope, by_depth=by_depth)
-            case Statement() | Comparison():
+            case Statement() | Given() | Comparison():
                 self.show_figures(condition, scope)
             case _:
                 assert_never(condition)

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Final
 
 from policy_studio.logic.json_codec import key_text
-from policy_studio.logic.terms import Condition, Expression, Variable
+from policy_studio.logic.terms import DATE_KIND, Condition, Expression, Variable
 from policy_studio.logic.values import UNKNOWN
 from policy_studio.reasoner.model import Model
 from policy_studio.reasoner.relational.evaluator import SetEvaluator
@@ -17,6 +17,7 @@ from policy_studio.reasoner.relational.keys import BLANK, BOUNDED, distinct_rows
 from policy_studio.reasoner.relational.vectors import by_row, mapped, picked, taken
 from policy_studio.reasoner.semantics.truth import HOLDS
 from policy_studio.reasoner.sites import Site, outer_terms
+from policy_studio.runs.grouping.cohort import Unshared
 
 _BATCH_ROWS: Final = 500
 _MOST_SELECTIONS_KEPT: Final = 256
@@ -33,6 +34,8 @@ class Members:
         self._source = keyed.selection_source
 
     def _site(self, variable: Variable, condition: Condition) -> Site:
+        if variable.kind == DATE_KIND:  # A range has no selection, and two rows seldom have days that are alike.
+            raise Unshared
         site = self._keyed.site_of(variable, condition)
         assert site is not None
         return site
@@ -65,7 +68,7 @@ class Members:
         self, variable: Variable, condition: Condition, amount: Expression | None, frame: Frame, most: int
     ) -> list[Sequence[str]]:
         """Return up to so many of the members that leave each row's total unknown, or its `there is` undecided."""
-        if amount is None and self._site(variable, condition).settled is condition:  # None of them fails, or holds.
+        if self._site(variable, condition).settled is condition and amount is None:  # None of them fails, or holds.
             return [names[:most] for names in self.of(variable, condition, frame)]
         outer = outer_terms(variable, [condition] if amount is None else [condition, amount])
         examples, groups = distinct_rows([self._evaluator.vector(term, frame) for term in outer], frame.size)

@@ -14,6 +14,7 @@ from policy_studio.logic.terms import (
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -57,6 +58,9 @@ class UnknownFollower(Follower):
             case Comparison() | Operation():
                 if not self._follow_unknown(term.arguments, scope):
                     self._calculation(term, scope)
+            case Given():
+                if not self._follow_unknown(term.arguments, scope) and (cells := self.atoms(term, scope)):
+                    self.cohort.agree(lambda: map(self.facts.unreadable, self.each(cells)))
             case Variable() | Constant():
                 pass
             case _:

@@ -16,8 +16,8 @@ from policy_studio.logic.errors import NeedsErased
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json, decode_atom, encode_outcome, encode_selection
 from policy_studio.logic.records import Selection
-from policy_studio.logic.rules import DATE_KIND, Question, What, Whether
-from policy_studio.logic.terms import Constant, Read, Statement
+from policy_studio.logic.rules import Question, What, Whether
+from policy_studio.logic.terms import DATE_KIND, Constant, Read, Statement
 from policy_studio.logic.values import UNKNOWN, Type
 from policy_studio.reasoner.proof.graph import Step, renumbered
 from policy_studio.reasoner.session import Conclusion

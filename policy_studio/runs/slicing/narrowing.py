@@ -10,14 +10,15 @@ from collections.abc import Iterable, Sequence
 from collections.abc import Set as AbstractSet
 from typing import TypeAlias, assert_never
 
-from policy_studio.logic.rules import DATE_KIND
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -25,6 +26,8 @@ from policy_studio.logic.terms import (
     Statement,
     Variable,
     conjuncts,
+    variable_bound_by,
+    walk,
 )
 from policy_studio.logic.values import UNKNOWN
 from policy_studio.runs.slicing.cells import Cells, Possible
@@ -46,6 +49,9 @@ class Narrowing:
         self._cells = cells
         self._plan = cells.facts.plan
         self._allowance = allowance
+        # The date of a range may be an unknown one, which equals any other, so it is never narrowed.
+        binders = map(variable_bound_by, walk(*(term for rule in self._plan.book.rules for term in rule.terms)))
+        self._days = {variable for variable in binders if variable and variable.kind == DATE_KIND}
 
     def spend(self, work: int) -> None:
         self._allowance -= work
@@ -71,7 +77,7 @@ class Narrowing:
 
     def restrict(self, expression: Expression, allowed: AbstractSet[Possible], domains: Domains) -> None:
         """Narrow the domains, given that the expression is one of these values."""
-        if isinstance(expression, Variable):
+        if isinstance(expression, Variable) and expression not in self._days:
             if expression.kind == DATE_KIND or self._cells.facts.complete(expression.kind):
                 allowed = allowed - {UNKNOWN}
             domains[expression] = domains[expression] & allowed if expression in domains else allowed
@@ -130,7 +136,7 @@ class Narrowing:
                 return True
             case AtLeast():
                 return part.count < 1 or self._narrow_to_any(part.parts, domains)
-            case Not():
+            case Not() | Given():
                 return True
             case _:
                 assert_never(part)

@@ -11,12 +11,14 @@ from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import DAY_LIST, Atom, Evidence, Record, names_in
-from policy_studio.logic.rules import DATE_KIND, Outcome, asked_term
+from policy_studio.logic.rules import Outcome, asked_term
 from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     Condition,
     Expression,
+    Given,
     Read,
     Some,
     Statement,
@@ -28,7 +30,7 @@ from policy_studio.logic.values import UNKNOWN
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.slicing.cells import CellIndex, Cells, Possible
-from policy_studio.runs.slicing.narrowing import Domain, Domains, Narrowing
+from policy_studio.runs.slicing.narrowing import Domain, Domains, Narrowing, TooWide
 
 # Some atoms of one predicate are given by a domain for each argument, and are all the combinations of those.
 Arguments: TypeAlias = tuple[Domain, ...]
@@ -54,6 +56,8 @@ class Slicer:
 
     def affected(self) -> dict[int, Subjects]:
         """Return the decisions that the changes could alter, by the outcome's position among the policy's."""
+        if any(outcome.is_chosen for outcome in self._plan.book.outcomes):  # The very questions may change.
+            raise TooWide
         agenda = _Agenda(self._plan)
         for predicate, atoms in self._cells.changed.items():
             for arguments in atoms:
@@ -83,7 +87,9 @@ class Slicer:
                         uses[read.predicate].append(_Use(predicate, rule.arguments, read, guards))
         return uses
 
-    def _reading(self, read: Read | Statement, changed: Arguments, guards: Iterable[Condition]) -> Domains | None:
+    def _reading(
+        self, read: Read | Statement | Given, changed: Arguments, guards: Iterable[Condition]
+    ) -> Domains | None:
         """Return the domains within which the term reads one of the changed atoms to some effect, or None."""
         domains: Domains = {}
         kinds = self._plan.predicates[read.predicate].argument_kinds
@@ -124,7 +130,7 @@ class Slicer:
             return
         for part in parts_of(term):
             self._visit(part, domains, agenda, needed)
-        if isinstance(term, Read | Statement):
+        if isinstance(term, Read | Statement | Given):
             kinds, arguments = self._plan.predicates[term.predicate].argument_kinds, []
             for kind, domain in zip(kinds, self._arguments(term.arguments, domains), strict=True):
                 if kind != DATE_KIND:
@@ -145,7 +151,7 @@ class Slicer:
         """Visit terms that count only for those choices of the variables for which the condition does not fail."""
         if (inner := self._narrowing.narrowed([condition], domains)) is None:
             return
-        for variable in variables:
+        for variable in (variable for variable in variables if variable.kind != DATE_KIND):
             names = self._names(variable.kind, inner.get(variable))
             needed[variable.kind].update(names)
             inner[variable] = names if self._facts.complete(variable.kind) else names | {UNKNOWN}
@@ -206,15 +212,15 @@ class _Use(NamedTuple):
 
     reader: str
     head: Sequence[Expression]
-    read: Read | Statement
+    read: Read | Statement | Given
     guards: tuple[Condition, ...]
 
 
 def _guarded_reads(
     term: Term, guards: tuple[Condition, ...]
-) -> Iterator[tuple[Read | Statement, tuple[Condition, ...]]]:
+) -> Iterator[tuple[Read | Statement | Given, tuple[Condition, ...]]]:
     """Yield each read in the term, with the conditions of the joins that it lies in."""
-    if isinstance(term, Read | Statement):
+    if isinstance(term, Read | Statement | Given):
         yield term, guards
     elif isinstance(term, Some | Aggregate):
         guards = (term.condition, *guards)

@@ -18,7 +18,7 @@ from policy_studio.checker.batch.run_invariants import question_fault, refused_r
 from policy_studio.checker.batch.set_checker import UNEXAMINED, SetChecker
 from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.receipts.entries import DecisionEntry
-from policy_studio.logic.gc_pause import collector_paused
+from policy_studio.logic.gc_pause import collector_paused, free_recent_cycles
 from policy_studio.logic.rules import Query
 from policy_studio.runs.collation import Collation, Results
 from policy_studio.runs.packed_members import no_selections
@@ -140,6 +140,7 @@ def _counted(entries: Iterable[list[Any]], audit: SetAudit) -> Iterator[list[Any
 
 def _check_partition(task: _Task) -> tuple[list[Results], Selections]:
     """Return the subjects that are due in a partition with the set checker's answers, and the selections asked."""
+    free_recent_cycles()
     with collector_paused():
         entries = loads(task.entries)
         checker = task.checker(entries)

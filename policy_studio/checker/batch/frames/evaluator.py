@@ -15,16 +15,17 @@ from policy_studio.checker.batch.frames import ratios, truths
 from policy_studio.checker.batch.frames.columns import Column, Frame, each
 from policy_studio.checker.batch.frames.packed import ERASED, Inexact, Packed, causes_of, is_exact, packed, unpacked
 from policy_studio.checker.batch.frames.records import Records
-from policy_studio.checker.batch.frames.truths import FAILS, UNEXAMINED, WAITS, Truths
+from policy_studio.checker.batch.frames.truths import FAILS, HIDDEN, HOLDS, UNEXAMINED, WAITS, Truths
 from policy_studio.checker.kernel import arithmetic, dates, terms
+from policy_studio.checker.kernel.connectives import truth_about_inexact
 from policy_studio.checker.kernel.policy import Policy
 from policy_studio.checker.kernel.terms import Condition, Expression, Term
-from policy_studio.checker.kernel.truth import Truth
+from policy_studio.checker.kernel.truth import UNDECIDED, Truth
 from policy_studio.checker.kernel.values import ANYTHING, Unknown, Value, may_be_none
 
 _Result = TypeVar("_Result")
 # These are the terms that are a function of their operands alone.
-_Computed: TypeAlias = terms.Comparison | terms.InCalendar | terms.Operation | terms.Shift | terms.Measure
+_Computed: TypeAlias = terms.Comparison | terms.InCalendar | terms.Given | terms.Operation | terms.Shift | terms.Measure
 
 # In a smaller frame, to look up an earlier result takes longer than to work it out.
 _FEWEST_ROWS_TO_KEEP: Final = 64
@@ -73,7 +74,7 @@ class FrameEvaluator(ABC):
         match condition:
             case terms.Holds():
                 return self.atoms(condition, frame, negated).as_bytes().translate(truths.TIDY)
-            case terms.Comparison() | terms.InCalendar():
+            case terms.Comparison() | terms.InCalendar() | terms.Given():
                 return self._computed(condition, frame).as_bytes()
             case terms.AtLeast():
                 parts = [self.truths(part, frame, negated) for part in condition.parts]
@@ -148,6 +149,8 @@ class FrameEvaluator(ABC):
                 return ratios.remembering(partial(self._shifted, term))
             case terms.InCalendar():
                 return ratios.remembering(partial(self._in_calendar, term.calendar))
+            case terms.Given():
+                return partial(self._given, term.predicate)
             case _:
                 assert_never(term)
 
@@ -169,6 +172,21 @@ class FrameEvaluator(ABC):
                 return UNEXAMINED
             raise
         return _truth(truth, WAITS if is_exact(day) else causes_of([day]))
+
+    def _given(self, predicate: terms.Predicate, *arguments: Packed) -> int:
+        if not all(map(is_exact, arguments)):
+            return _truth(truth_about_inexact(_unpacked(arguments)) or UNDECIDED, causes_of(arguments))
+        places = list(zip(predicate.argument_kinds, arguments, strict=True))
+        if any(self.records.is_erased(kind, name) for kind, name in places):
+            return UNEXAMINED
+        tables = [(self.records.table(kind), name) for kind, name in places if kind != terms.DATE]
+        is_certain = all(table.existence[table.rows[name]] == HOLDS for table, name in tables)
+        written, is_unreadable = self.records.facts_of(predicate, arguments)
+        if is_certain and any(cell is not None for cell in written):
+            return HOLDS
+        if is_unreadable:
+            return WAITS | HIDDEN
+        return FAILS if is_certain else WAITS
 
     def about_no_atom(self, term: terms.Holds | terms.Read, arguments: Sequence[Packed]) -> int | Packed:
         """Return the truth byte or the value of a term that has an argument which is none, unknown or erased."""
@@ -198,6 +216,8 @@ def _operands(term: _Computed) -> Sequence[Expression]:
             return term.start, term.end
         case terms.InCalendar():
             return (term.day,)
+        case terms.Given():
+            return term.arguments
         case _:
             assert_never(term)
 

@@ -188,6 +188,13 @@ class Records:
         written = self.further[predicate].get(arguments, (False,) if predicate in marks.complete else ())
         return Facts(written, predicate.name in marks.unreadable)
 
+    def facts_of(self, predicate: Predicate, arguments: Arguments) -> Facts:
+        """Return what is stated of any atom whose records are here."""
+        if not arguments or not is_tabled(predicate):
+            return self.stated(predicate, arguments)
+        row = self.table(predicate.argument_kinds[0]).rows[arguments[0]]
+        return as_facts(self.stated_column(predicate).at(row))
+
     def validate(self) -> None:
         """Read every fact, and require a record for each name that a fact has, if its kind has entries here."""
         named: dict[str | None, set[object]] = defaultdict(set)

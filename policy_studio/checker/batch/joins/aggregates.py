@@ -8,14 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 from typing import Any, Final, NamedTuple
 
 from policy_studio.checker.batch.frames.columns import Column, each
-from policy_studio.checker.batch.frames.packed import Packed, causes_of, common_denominator, is_long, packed, unpacked
+from policy_studio.checker.batch.frames.packed import (
+    Packed,
+    causes_of,
+    common_denominator,
+    is_exact,
+    is_long,
+    packed,
+    unpacked,
+)
 from policy_studio.checker.batch.frames.truths import FAILS, HOLDS, UNEXAMINED, either_way
 from policy_studio.checker.batch.joins.segments import Segment, Segments
+from policy_studio.checker.batch.joins.shapes import normalised
 from policy_studio.checker.kernel import truth
 from policy_studio.checker.kernel.arithmetic import Member, aggregate
 from policy_studio.checker.kernel.terms import Aggregator
@@ -98,11 +107,50 @@ class Amounts:
         return Subtotal(sum(numbers), sum(units), self._denominator, sum(below), sum(above), rest, reduce(or_, causes))
 
 
+class DifferentAmounts:
+    """The amount of each row, for counting the different ones. A subtotal has the count as the bounds of a sum."""
+
+    def __init__(self, amounts: Column) -> None:
+        distinct = Column.of(normalised(amounts).listed())
+        self._codes, self._amounts = distinct.codes, distinct.values
+        self._inexact = {code for code, amount in enumerate(self._amounts) if not is_exact(amount)}
+        self._counted = cache(self._count)
+
+    def subtotal(self, segments: Segments | None) -> Subtotal:
+        return UNEXAMINED_MEMBERS if segments is None else self._counted(*segments)
+
+    def _count(self, *segments: Segment) -> Subtotal:
+        sure: set[int] = set()
+        possible: set[int] = set()
+        unknown_count, has_sure, causes = 0, False, 0
+        for segment in segments:
+            codes = list(map(self._codes.__getitem__, segment.rows))
+            exact = set(codes)
+            for code in exact & self._inexact:
+                exact.remove(code)
+                if (amount := self._amounts[code]) is not None:
+                    unknown_count += codes.count(code)
+                    has_sure |= _member(segment.truth, amount).is_sure
+                    causes |= causes_of([amount])
+            possible |= exact
+            sure |= exact if segment.truth == HOLDS else set()
+            causes |= either_way(segment.truth)
+        least = max(len(sure), int(has_sure))
+        return Subtotal(units=least, above=len(possible) + unknown_count - least, causes=causes)
+
+
+def amounts_for(operator: Aggregator, amounts: Column) -> Amounts | DifferentAmounts:
+    return DifferentAmounts(amounts) if operator == "different" else Amounts(operator, amounts)
+
+
 def result(operator: Aggregator, subtotal: Subtotal, anonymous: int = FAILS, amount: Packed = None) -> Packed:
     """Return the aggregate of the members and of the anonymous individual, whose truth and amount are given."""
     number, units, denominator, below, above, rest, causes = subtotal
     if operator == "average":
         denominator *= number
+    elif operator == "different":  # Each record that was not given may add one, unless its amount is none.
+        causes |= causes_of([amount]) if anonymous != FAILS else 0
+        operator, amount = "number", None if amount is None else (1, 1)
     has_exact = number > 0 or operator in ("total", "number")
     is_all_exact = has_exact and rest is None and anonymous == FAILS and not (below or above or causes)
     if is_all_exact and isinstance(units, int) and not is_long((units, denominator)):

@@ -7,25 +7,32 @@ with each of its members, and the whole condition is evaluated for the pairs.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import chain
+from functools import partial, reduce
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from policy_studio.checker.batch.declined import WorkLimit
 from policy_studio.checker.batch.frames import truths
-from policy_studio.checker.batch.frames.columns import Column, Frame, each
+from policy_studio.checker.batch.frames.columns import Column, Frame, each, rows_by_key
 from policy_studio.checker.batch.frames.evaluator import FrameEvaluator
 from policy_studio.checker.batch.frames.packed import ANONYMOUS
 from policy_studio.checker.batch.frames.records import Records
 from policy_studio.checker.batch.frames.truths import FAILS, UNEXAMINED, WAITS, Truths, either
 from policy_studio.checker.batch.joins import aggregates
-from policy_studio.checker.batch.joins.aggregates import NO_MEMBERS, UNEXAMINED_MEMBERS, Amounts
-from policy_studio.checker.batch.joins.segments import Segment, grouped, rows_of, size_of
+from policy_studio.checker.batch.joins.aggregates import (
+    NO_MEMBERS,
+    UNEXAMINED_MEMBERS,
+    Amounts,
+    DifferentAmounts,
+    amounts_for,
+)
+from policy_studio.checker.batch.joins.days import Ranges
+from policy_studio.checker.batch.joins.segments import Group, Segment, grouped, rows_of, size_of
 from policy_studio.checker.batch.joins.selector import PAIRS_PER_BATCH, LoggedMembers, Selection, Selector
 from policy_studio.checker.batch.joins.unfolding import Unfolder
 from policy_studio.checker.kernel.policy import Policy
 from policy_studio.checker.kernel.sites import Site, Sites
-from policy_studio.checker.kernel.terms import Aggregate, Binder, Condition, Some, Term
+from policy_studio.checker.kernel.terms import DATE, Aggregate, Binder, Condition, Some, Term
 
 
 class Choices(NamedTuple):
@@ -47,7 +54,7 @@ class BinderEvaluator(FrameEvaluator):
         self._logged = logged
         self._unfolder = Unfolder(self)
         self._work = WorkLimit(sum(len(table.names) for table in records.tables.values()))
-        self._amounts: dict[Site, Amounts] = {}
+        self._amounts: dict[Site, Amounts | DifferentAmounts] = {}
 
     def selector(self, variable: Binder) -> Selector:
         site = self.sites.of(variable)
@@ -106,6 +113,8 @@ class BinderEvaluator(FrameEvaluator):
     # The two binders
 
     def _some(self, term: Some, frame: Frame, negated: bool) -> Truths:
+        if term.variable.kind == DATE:
+            return self._some_day(term, frame, negated)
         if self._is_settled(term, term.variable):
             found = each(_truth_for_some, self.selector(term.variable).selections(frame)).as_bytes()
         else:
@@ -119,6 +128,8 @@ class BinderEvaluator(FrameEvaluator):
         return truths.at_least(1, [found, *others], frame.size)
 
     def _aggregate(self, term: Aggregate, frame: Frame) -> Column:
+        if term.member.kind == DATE:
+            return self._aggregate_of_days(term, frame)
         if self._is_settled(term, term.member) and self.free_variables(term.amount) <= {term.member.name}:
             columns = [each(self._own_amounts(term).subtotal, self.selector(term.member).selections(frame))]
         else:
@@ -130,12 +141,12 @@ class BinderEvaluator(FrameEvaluator):
             )
         return each(partial(aggregates.result, term.operator), *columns)
 
-    def _own_amounts(self, term: Aggregate) -> Amounts:
+    def _own_amounts(self, term: Aggregate) -> Amounts | DifferentAmounts:
         """Return the amount of every record of the kind, where that depends on the record alone."""
         selector = self.selector(term.member)
         if selector.site not in self._amounts:
             amounts = self.values(term.amount, Frame.over(term.member.name, selector.table.names))
-            self._amounts[selector.site] = Amounts(term.operator, amounts)
+            self._amounts[selector.site] = amounts_for(term.operator, amounts)
         return self._amounts[selector.site]
 
     def _subtotals_by_pairs(self, term: Aggregate, frame: Frame) -> Column:
@@ -147,7 +158,7 @@ class BinderEvaluator(FrameEvaluator):
                 continue
             conditions = self.truths_for(term.condition, choices)
             kept = truths.not_failing(conditions)
-            amounts = Amounts(term.operator, self.values(term.amount, choices.frame.only(kept)))
+            amounts = amounts_for(term.operator, self.values(term.amount, choices.frame.only(kept)))
             owners = map(choices.owners.__getitem__, kept)
             segments: dict[int, list[Segment]] = {}
             for owner, segment in grouped(owners, range(len(kept)), map(conditions.__getitem__, kept)):
@@ -155,6 +166,41 @@ class BinderEvaluator(FrameEvaluator):
             for owner, own in segments.items():
                 subtotals[owner] = amounts.subtotal(own)
         return Column.unshared(subtotals)
+
+    # The same two, over the days of a range
+
+    def _some_day(self, term: Some, frame: Frame, negated: bool) -> Truths:
+        ranges, found = Ranges(self, term.variable, term.condition, frame), bytearray([FAILS]) * frame.size
+        for days, stretches in ranges.shared(ranges.tests):
+            tested = truths.all_of([self.truths(test, days, negated) for test in ranges.tests], days.size)
+            for row, start, stop in stretches:
+                found[row] = reduce(either, set(tested[start:stop]), FAILS)
+        rows, unknown = ranges.unknown()
+        for row, truth in zip(rows, self._for_unknown_day(term.condition, unknown, negated), strict=True):
+            found[row] = truth
+        return bytes(found)
+
+    def _aggregate_of_days(self, term: Aggregate, frame: Frame) -> Column:
+        ranges, result = Ranges(self, term.member, term.condition, frame), partial(aggregates.result, term.operator)
+        values = [result(NO_MEMBERS)] * frame.size
+        for days, stretches in ranges.shared([*ranges.tests, term.amount]):
+            tested = self.all_hold(ranges.tests, days)
+            kept = truths.not_failing(tested)
+            amounts = amounts_for(term.operator, self.values(term.amount, days.only(kept)))
+            # The days with one truth make a group, of which each row has a stretch.
+            groups = {truth: Group(places) for truth, places in rows_by_key(map(tested.__getitem__, kept)).items()}
+            before = {truth: [0, *accumulate(it == truth for it in tested)] for truth in groups}
+            for row, start, stop in stretches:
+                own = (Segment(groups[truth], at[start], at[stop], truth) for truth, at in before.items())
+                values[row] = result(amounts.subtotal([segment for segment in own if segment.start < segment.stop]))
+        rows, unknown = ranges.unknown()
+        anonymous = self._for_unknown_day(term.condition, unknown), self.values(term.amount, unknown).listed()
+        for row, truth, amount in zip(rows, *anonymous, strict=True):
+            values[row] = result(NO_MEMBERS, truth, amount)
+        return Column.unshared(values)
+
+    def _for_unknown_day(self, condition: Condition, unknown: Frame, negated: bool = False) -> Truths:
+        return self.truths_for(condition, Choices((), unknown, truths.constant(WAITS, unknown.size)), negated)
 
 
 def _truth_for_some(selection: Selection) -> int:

@@ -53,7 +53,7 @@ class Unfolder:
                 return self.conjoined([self.clauses(part, given) for part in condition.parts])
             case terms.AtLeast() if condition.count > 0:
                 return [clause for part in condition.parts for clause in self.clauses(part, given)]
-            case terms.AtLeast():
+            case terms.AtLeast() | terms.Some(variable=Binder(kind=terms.DATE)):
                 return [Clause()]
             case terms.Some():
                 variable = self._variable(condition.variable.kind)
@@ -63,7 +63,7 @@ class Unfolder:
                 return [Clause((), (_substituted(Comparison("=", (value, it)), given),)) for it in options]
             case terms.Holds() if not is_tabled(condition.predicate):
                 return self._of_relation(condition.predicate, [_substituted(it, given) for it in condition.arguments])
-            case terms.Holds() | terms.Comparison() | terms.Not() | terms.InCalendar():
+            case terms.Holds() | terms.Given() | terms.Comparison() | terms.Not() | terms.InCalendar():
                 return [Clause((), (_substituted(condition, given),))]
             case _:
                 assert_never(condition)
@@ -159,7 +159,7 @@ def _substituted(term: Term, given: _Substitution) -> Any:
             return given.get(term.name, term)
         case terms.Constant() | terms.Clock():
             return term
-        case terms.Read() | terms.Holds():
+        case terms.Read() | terms.Holds() | terms.Given():
             return replace(term, arguments=parts)
         case terms.Operation() | terms.Comparison():
             return replace(term, operands=parts)

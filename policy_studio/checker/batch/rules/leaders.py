@@ -137,7 +137,7 @@ class RuleIndex:
                 if head.rule.existentials:
                     yield Column.constant(False, atoms.size)
                     return
-                if isinstance(term, terms.Holds | terms.Read | terms.Some | terms.Aggregate):
+                if isinstance(term, terms.Holds | terms.Given | terms.Read | terms.Some | terms.Aggregate):
                     reads[term, head.variables] = head
                 else:
                     pending += terms.children(term)

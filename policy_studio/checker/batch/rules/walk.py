@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from policy_studio.checker.batch.frames.columns import Frame
 from policy_studio.checker.batch.frames.truths import not_failing
 from policy_studio.checker.batch.joins.binders import BinderEvaluator
+from policy_studio.checker.batch.joins.days import Ranges
 from policy_studio.checker.batch.rules.heads import Head
 from policy_studio.checker.kernel import terms
 from policy_studio.checker.kernel.sites import loop_of, settled_part
@@ -34,10 +36,24 @@ class Walk(ABC):
                 for part in parts if choices.existence is not None else ():
                     self.visit(part, choices.frame)
 
+    def _at_range(self, variable: Binder, condition: terms.Condition, amounts: Sequence[Term], frame: Frame) -> None:
+        """Visit the ends of a range, and the terms within it for each day, or for the one that stands for them."""
+        for end in terms.range_of(variable, condition):
+            self.visit(end, frame)
+        ranges = Ranges(self._evaluator, variable, condition, frame)
+        if parts := list(filter(self._matters, [*ranges.tests, *amounts])):
+            for days in chain((shared.frame for shared in ranges.shared(parts)), [ranges.unknown()[1]]):
+                for part in parts:
+                    self.visit(part, days)
+
     def visit(self, term: Term, frame: Frame) -> None:
         if not frame.size or not self._matters(term):
             return
-        if isinstance(term, terms.Some):
+        if isinstance(term, terms.Some) and term.variable.kind == terms.DATE:
+            self._at_range(term.variable, term.condition, [], frame)
+        elif isinstance(term, terms.Aggregate) and term.member.kind == terms.DATE:
+            self._at_range(term.member, term.condition, [term.amount], frame)
+        elif isinstance(term, terms.Some):
             self._at_binder(term.variable, list(terms.conjuncts(term.condition)), frame)
         elif isinstance(term, terms.Aggregate):
             self._at_binder(term.member, [*terms.conjuncts(term.condition), term.amount], frame)

@@ -15,7 +15,7 @@ from lark.parsers.lalr_analysis import Shift
 
 _FOLDER: Final = Path(__file__).parent
 _SHARED_STARTS: Final = ["rule", "bullet", "question", "outcome"]
-_TYPED_STARTS: Final = [*_SHARED_STARTS, "cell", "column"]
+_TYPED_STARTS: Final = [*_SHARED_STARTS, "cell", "column", "refusal"]
 STARTS: Final = {"plain": _SHARED_STARTS, "typed": _TYPED_STARTS, "everyday": [*_TYPED_STARTS, "description"]}
 _FILES: Final = {"plain": ("rules", "plain"), "typed": ("rules", "typed"), "everyday": ("rules", "typed", "everyday")}
 _HEADER: Final = """\

@@ -21,6 +21,7 @@ from policy_studio.logic.terms import (
     Comparison,
     Condition,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -101,7 +102,8 @@ def untested_nones(book: Rulebook, vocabulary: TypedVocabulary, mentions: Sequen
             key for it in parts if isinstance(it, Comparison) and it.operator == "has" for key in predicates_in(it)
         }
         # A total skips a none, which is right unless the none has swallowed the rest of a sum.
-        skipped = [it.amount for it in parts if isinstance(it, Aggregate) and not _is_sum(it.amount, usage)]
+        amounts = walk(*(it.amount for it in parts if isinstance(it, Aggregate)))
+        skipped = [it for it in amounts if isinstance(it, Read) and not _is_sum(it, usage)]
         for read in parts:
             if not isinstance(read, Read) or read.predicate in tested or read in skipped:
                 continue
@@ -188,7 +190,7 @@ def _truth_without(missing: Sequence[Term], condition: Condition) -> bool | None
             return False if len(truths) - truths.count(False) < condition.count else None
         case Some():
             return False if _truth_without(missing, condition.condition) is False else None
-        case Statement() | Comparison():
+        case Statement() | Given() | Comparison():
             needed = condition.arguments
             # Of a list of alternatives, one may be none while another matches.
             if isinstance(condition, Comparison) and condition.operator == "one of":

@@ -12,8 +12,9 @@ from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic.graphs import reachable
-from policy_studio.logic.rules import DATE_KIND, Mode, Predicate, Rule
+from policy_studio.logic.rules import Mode, Predicate, Rule
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     Comparison,
     Constant,
@@ -25,6 +26,7 @@ from policy_studio.logic.terms import (
     Variable,
     free_variables,
     predicates_in,
+    variable_bound_by,
     walk,
 )
 
@@ -112,9 +114,7 @@ def computed_arguments(
     predicates: Mapping[str, Predicate], reads: Mapping[Rule, Sequence[Read | Statement]]
 ) -> Iterator[Refusal]:
     """Yield a refusal for each recursive rule that computes its own arguments, and so could go on for ever."""
-    needs: dict[str, set[str]] = defaultdict(set)
-    for rule, inner in reads.items():
-        needs[rule.predicate].update([part.predicate for part in inner])
+    needs = _needs(reads)
 
     def given(argument: Expression) -> bool:
         if isinstance(argument, Read):
@@ -129,6 +129,23 @@ def computed_arguments(
                 f"This rule is recursive, and it computes the argument “{English(predicates).expression(argument)}”, "
                 "so it might never end. In recursion an argument is a variable or a declared field.",
             )
+
+
+def ranges_in_recursion(reads: Mapping[Rule, Sequence[Read | Statement]]) -> Iterator[Refusal]:
+    """Yield a refusal for each rule that ranges over dates and depends on its own conclusion."""
+    written = {rule: inner for rule, inner in reads.items() if rule.sentence > 0}
+    for rule, inner in written.items():
+        has_range = any(bound.kind == DATE_KIND for bound in filter(None, map(variable_bound_by, walk(*rule.terms))))
+        if has_range and rule.predicate in reachable([part.predicate for part in inner], _needs(written)):
+            message = f"This rule ranges over dates, and “{rule.predicate}” depends on itself, so it might never end."
+            yield Refusal(rule.origin, f"{message} Give the range a rule of its own, outside the recursion.")
+
+
+def _needs(reads: Mapping[Rule, Sequence[Read | Statement]]) -> dict[str, set[str]]:
+    needs: dict[str, set[str]] = defaultdict(set)
+    for rule, inner in reads.items():
+        needs[rule.predicate].update([part.predicate for part in inner])
+    return needs
 
 
 def unused_conclusions(vocabulary: TypedVocabulary, used: set[str]) -> Iterator[tuple[Refusal, bool]]:

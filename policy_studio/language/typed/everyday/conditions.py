@@ -20,7 +20,7 @@ from policy_studio.language.typed.everyday.optional_fields import without_repeat
 from policy_studio.language.typed.everyday.tagger import tag_everyday
 from policy_studio.language.typed.everyday.verb_phrases import correlated
 from policy_studio.language.typed.readers.operands import Operand
-from policy_studio.language.typed.readers.questions import QuestionReader
+from policy_studio.language.typed.readers.outcomes import OutcomeReader
 from policy_studio.language.typed.readers.verb_phrases import denied
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import TypedVocabulary
@@ -35,12 +35,12 @@ _COMPARING: Final = ("OF", "COMPARATOR", "BETWEEN", "WITHIN", "WITHIN_LAST", "OL
 _RANK_STEP: Final = 10_000  # This is more than the words in a sentence.
 
 
-class EverydayConditionReader(QuestionReader):
+class EverydayConditionReader(OutcomeReader):
     """Parses by the everyday grammar, and reads the conditions that it adds."""
 
     GRAMMAR = "everyday"
     ROLES: ClassVar[dict[str, Role | None]] = {
-        **QuestionReader.ROLES,
+        **OutcomeReader.ROLES,
         **dict.fromkeys(("DETERMINER", "HEAD", "THOSE"), "variable"),
         **dict.fromkeys((*_CHOICES, "NUMBER_WORD"), "literal"),
         **dict.fromkeys((*_FIELDS, "ADJECTIVE", "WORDING_HEAD", "THING", "FIELD_VERB", "FIELD_ACTION"), "term"),

@@ -22,8 +22,8 @@ from policy_studio.language.typed.readers.operands import Operand, typed
 from policy_studio.language.typed.readers.verb_phrases import VerbPhraseReader
 from policy_studio.language.typed.types import argument_type, compatible, outside_declaration, type_text
 from policy_studio.language.typed.vocabulary import UNTYPED, Words, matched, matched_text
-from policy_studio.logic.rules import DATE_KIND, Predicate
-from policy_studio.logic.terms import Constant, Expression, Read, free_variables, walk
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import DATE_KIND, Constant, Expression, Read, free_variables, walk
 from policy_studio.logic.values import NUMBER, Text, Type
 
 

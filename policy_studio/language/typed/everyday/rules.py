@@ -8,6 +8,7 @@ from typing import Any
 
 from policy_studio.language.diagnostics import Ambiguity, Refusal
 from policy_studio.language.inflection import with_article
+from policy_studio.language.lowering.dialect import OutcomeDraft
 from policy_studio.language.lowering.rules import Head, ParseContext, RuleDraft, deny_uses
 from policy_studio.language.lowering.scope import Binding, SentenceScope
 from policy_studio.language.syntax.lexer import Word, keys, quote
@@ -22,19 +23,31 @@ from policy_studio.language.typed.readers.operands import Operand, unclear_prono
 from policy_studio.language.typed.readers.verb_phrases import denied
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
-from policy_studio.logic.rules import DATE_KIND, Predicate, What, Whether
-from policy_studio.logic.terms import ALWAYS, Condition, Expression, Read, Variable, all_of, free_variables, opposite
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import (
+    ALWAYS,
+    DATE_KIND,
+    Condition,
+    Expression,
+    Read,
+    Variable,
+    all_of,
+    free_variables,
+    opposite,
+)
 
 
 class EverydayReader(EverydayConditionReader):
     """Reads the sentences that have no strict reading."""
 
-    def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether | What, Condition]:
+    def outcome(self, piece: Piece, scope: SentenceScope) -> OutcomeDraft:
         outcome = super().outcome(piece, scope)
         for binding in scope.bindings:
             if binding.restriction != ALWAYS:
                 kind = binding.variable.kind
-                raise Refusal(binding.words, f"An outcome is decided for every {kind}. Write “{with_article(kind)}”.")
+                raise Refusal(
+                    binding.words, f"Write “{with_article(kind)}”, and say after “if” which are to be decided."
+                )
         return outcome
 
     def _rule(self, tree: Parse, context: ParseContext) -> RuleDraft:

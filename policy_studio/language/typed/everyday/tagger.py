@@ -13,7 +13,8 @@ from policy_studio.language.typed.everyday_phrases import EVERYDAY_PHRASES, ONE_
 from policy_studio.language.typed.field_index import is_participle, verb_root
 from policy_studio.language.typed.tagger import SET_PHRASES, tag
 from policy_studio.language.typed.vocabulary import TypedVocabulary, Words, matched, matched_text
-from policy_studio.logic.rules import DATE_KIND, Predicate
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import DATE_KIND
 
 HEADS: Final = ("HEAD", "CHOICE_HEAD", "WORDING_HEAD", "FIELD_HEAD", "THOSE")
 _BEFORE_A_HEAD: Final = frozenset({"DETERMINER", "ADJECTIVE", "MODIFYING_FIELD", "MODIFYING_CHOICES", "MODIFIER_JOIN"})

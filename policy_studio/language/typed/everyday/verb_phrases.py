@@ -54,7 +54,7 @@ class EverydayPhraseReader(ComparisonReader):
         self, tree: Parse, subject: Operand, last: Operand | None, is_denied: bool, context: ParseContext
     ) -> Condition:
         core: Any = tree.children[-1]
-        if core.name in ("phrase", "possession"):
+        if core.name in ("phrase", "possession", "text_test", "stated", "weekday", "same_period"):
             condition = super().affirmed(tree, subject, last, is_denied, context)
             return condition if context.scope.in_conclusion else self.guarded(condition, context.scope)
         if core.name == "measured":

@@ -21,7 +21,7 @@ from policy_studio.language.typed.vocabulary import (
     matched_text,
     signature_of,
 )
-from policy_studio.logic.rules import DATE_KIND
+from policy_studio.logic.terms import DATE_KIND
 
 
 class _Value(NamedTuple):

@@ -7,19 +7,20 @@ from typing import Final, Literal
 
 from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
 from policy_studio.language.inflection import third_person
-from policy_studio.language.lowering.datetimes import shipped_zones
+from policy_studio.language.lowering.datetimes import WEEKDAYS, shipped_zones
 from policy_studio.language.printer import listed
 from policy_studio.language.syntax.lexer import Word, begins, keys, quote, written
 from policy_studio.language.syntax.source import Mention, Piece, Sentence, SourceText, TextSpan
+from policy_studio.language.typed.learning import date_declarations
 from policy_studio.language.typed.learning.field_types import limits_without_percent, read_field_type
 from policy_studio.language.typed.learning.phrasing import NewPhrase, check_new_phrase, roles_in, with_arguments
 from policy_studio.language.typed.tagger import TIME_UNITS
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
-from policy_studio.logic.rules import DATE_KIND, Calendar
+from policy_studio.logic.rules import Calendar
+from policy_studio.logic.terms import DATE_KIND
 
-DeclarationForm = Literal["fields", "flag", "kind", "calendar", "zone", "closed", "open"]
+DeclarationForm = Literal["fields", "flag", "kind", "calendar", "period", "recurring day", "zone", "closed", "open"]
 
-_WEEKDAYS: Final = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MARKERS: Final[dict[str, DeclarationForm]] = {
     "may or may not": "flag",
     "is a kind of record": "kind",
@@ -40,6 +41,8 @@ def declaration_form(piece: Piece) -> tuple[DeclarationForm, int] | None:
         for opening, form in _OPENINGS.items():
             if length := begins(words, opening):
                 return form, length
+    if end := date_declarations.recurring_subject_end(words):
+        return "recurring day", end
     if words[0].key not in _SUBJECT_WORDS or len(words) < 2 or words[1].kind != "word":
         return None
     for at in range(2, len(words)):
@@ -47,6 +50,8 @@ def declaration_form(piece: Piece) -> tuple[DeclarationForm, int] | None:
             for marker, form in _MARKERS.items():
                 if begins(words, marker, at):
                     return form, at
+            if date_declarations.is_period(words, at):
+                return "period", at
         if words[at].key == "has":
             return ("fields", at) if _lists_fields(keys(words[at + 1 :]), bool(piece.bullets)) else None
         if words[at].kind != "word" or words[at].key in ("is", "if"):
@@ -117,6 +122,10 @@ class Declarations:
         elif form == "calendar":
             self._mark(words[at : at + 4], "keyword")
             self._calendar(kind, words[at + 3 :], words)
+        elif form in ("period", "recurring day"):
+            self._mark(words[at:], "keyword")
+            declare = date_declarations.declare_period if form == "period" else date_declarations.declare_recurring_day
+            declare(words, at, self._vocabulary)
         elif form in ("closed", "open"):
             self._completeness(words[at:] or words, closed=form == "closed")
 
@@ -180,8 +189,8 @@ class Declarations:
         weekdays, lists = set(), []
         for item in _split(words[1:]):
             day = " ".join(keys(_without_article(item)))
-            if day.removesuffix("s") in _WEEKDAYS:
-                weekdays.add(_WEEKDAYS.index(day.removesuffix("s")))
+            if day.removesuffix("s") in WEEKDAYS:
+                weekdays.add(WEEKDAYS.index(day.removesuffix("s")))
             elif day in ("weekend", "weekends", "weekend day") or _near_weekday(day):
                 raise Refusal(
                     item, f"{quote(item)} is not a day of the week. Name each, as in “a Saturday or a Sunday”."
@@ -194,7 +203,7 @@ class Declarations:
                 )
             else:
                 lists.append(day)
-        if len(weekdays) == len(_WEEKDAYS):
+        if len(weekdays) == len(WEEKDAYS):
             raise Refusal(whole, f"No day would be a {name}. Leave at least one day of the week.")
         self._vocabulary.add_calendar(name, Calendar(frozenset(weekdays), tuple(dict.fromkeys(lists))))
         for day_list in lists:
@@ -236,7 +245,7 @@ def _without_article(words: Sequence[Word]) -> Sequence[Word]:
 
 
 def _near_weekday(day: str) -> bool:
-    return day != "holiday" and " " not in day and closest(day, _WEEKDAYS) is not None
+    return day != "holiday" and " " not in day and closest(day, WEEKDAYS) is not None
 
 
 def _fields(piece: Piece, at: int) -> Iterator[Sequence[Word]]:

@@ -15,7 +15,8 @@ from policy_studio.language.syntax.lexer import Word, begins, quote
 from policy_studio.language.typed.figures import figure_lengths, read_figure
 from policy_studio.language.typed.types import compatible, type_text
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
-from policy_studio.logic.rules import DATE_KIND
+from policy_studio.logic.lists import SEPARATOR
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Bound, Type, Unknown, Value
 
 _SIMPLE: Final = {
@@ -33,7 +34,7 @@ _LIMITS: Final = {
 }  # fmt: skip
 _TYPES: Final = (
     "Write “a number”, “a whole number”, “a number of km”, “money in USD”, “a percentage”, “a date”, "
-    "“a date and time”, “text”, “one of …” or a declared kind."
+    "“a date and time”, “text”, “one of …”, “a list of text”, “any of …” or a declared kind."
 )
 
 
@@ -41,6 +42,11 @@ def read_field_type(words: Sequence[Word], vocabulary: TypedVocabulary) -> tuple
     """Return a field's type, its declared range, and whether it is optional."""
     if begins(words, "one of"):
         field_type, at = _choices(words)
+    elif begins(words, "any of") and matched(words) not in vocabulary.kinds:
+        field_type, at = _choices(words)
+        field_type = replace(field_type, is_list=True)
+        if split := next((word for word in words[:at] if word.kind == "quoted" and SEPARATOR.search(word.text)), None):
+            raise Refusal(split, f"A list is split at commas and semicolons, so {quote([split])} cannot be one item.")
     else:
         at = next((at for at, word in enumerate(words) if word.key == ","), len(words))
         field_type = _named_type(words[:at] or words, vocabulary)
@@ -99,6 +105,8 @@ def _named_type(words: Sequence[Word], vocabulary: TypedVocabulary) -> Type:
         return _SIMPLE[name]
     if found in vocabulary.kinds and vocabulary.kinds[found] != DATE_KIND:
         return Type("record", vocabulary.kinds[found])
+    if name == "list of text":
+        return replace(TEXT, is_list=True)
     if found[:1] == ("money",):
         if len(found) != 3 or found[1] != "in" or len(found[2]) != 3 or not (found[2].isascii() and found[2].isalpha()):
             raise Refusal(words, f"{quote(words)} needs a currency's three-letter code, as in “money in USD”.")

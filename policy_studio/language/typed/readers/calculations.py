@@ -11,14 +11,15 @@ from typing import Final
 
 from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.inflection import regular_plural
-from policy_studio.language.syntax.lexer import Word, keys, quote
+from policy_studio.language.lowering import periods
+from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.language.typed.readers.operands import Operand, fitted, typed
 from policy_studio.language.typed.tagger import TIME_UNITS
 from policy_studio.language.typed.types import compatible, joined, type_text
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, matched_text
 from policy_studio.logic.operators import ArithmeticOperator, DatePartOperator, Operator, RoundingOperator
 from policy_studio.logic.terms import Constant, Expression, Operation
-from policy_studio.logic.values import DATE, NUMBER, Type
+from policy_studio.logic.values import DATE, NUMBER, TIME_OF_DAY, Type
 
 # These give the operator for the word that tells one set phrase from the others of its terminal.
 _ARITHMETIC: Final[dict[str, ArithmeticOperator]] = {
@@ -197,6 +198,56 @@ def date_part(words: Sequence[Word], how: Sequence[Word], operand: Operand) -> O
     if how[1].key != "date":
         return _result(words, _DATE_PARTS[how[1].key], (moment,), NUMBER)
     return _result(words, "date", (moment,), DATE) if of.base == "time" else Operand(words, moment, DATE)
+
+
+def day_of(operand: Operand, where: Sequence[Word]) -> Expression:
+    """Return the operand's expression, or raise Refusal unless it is a date, as `where` needs."""
+    expression, of = typed(operand)
+    if of.base == "time":
+        fix = f"the date of {written(operand.words)}"
+        raise Refusal(operand.words, f"{operand.description}, but {quote(where)} takes a date. Write “{fix}”.", fix)
+    if of.base != "date":
+        raise Refusal(operand.words, f"{operand.description}, but {quote(where)} takes a date. Use one.")
+    return expression
+
+
+def period_end(words: Sequence[Word], how: Sequence[Word], day: Operand, vocabulary: TypedVocabulary) -> Operand:
+    """Return `the start of the month of …` or the like."""
+    name = how[4:-1]
+    period = vocabulary.periods[matched(name)]
+    return Operand(words, periods.period_end(period, written(name), day_of(day, how), how[1].key), DATE)
+
+
+def time_of_day(words: Sequence[Word], how: Sequence[Word], operand: Operand) -> Operand:
+    moment, of = typed(operand)
+    if of.base != "time":
+        raise Refusal(operand.words, f"{operand.description}, but {quote(how)} takes a date and time. Use one.")
+    return _result(words, "time of day", (moment,), TIME_OF_DAY)
+
+
+def band(words: Sequence[Word], how: Sequence[Word], operands: Sequence[Operand]) -> Operand:
+    """Return `the part of X above A`, or `the part of X between A and B`."""
+    whole, of = _number(operands[0], how)
+    low, *high = (fitted(end, of, quote(operands[0].words)) for end in operands[1:])
+    of = replace(of, whole=False)
+    if high:
+        ends = [end.value for end in (low, *high) if isinstance(end, Constant)]
+        if len(ends) == 2 and ends[1] < ends[0]:  # type: ignore[operator]
+            raise Refusal(words, f"{quote(words)} is always nothing. Put the lower end first.")
+        whole = Operation("lesser", (whole, *high), of)
+    excess = Operation("minus", (whole, low), of)
+    part = Operation("greater", (Constant(0, of), excess), of, sugar="part between" if high else "part above")
+    return Operand(words, part, of, open_ended=True)
+
+
+def require_a_value(operand: Operand) -> None:
+    """Refuse a list or a time of day, which can only be tested."""
+    if operand.type and operand.type.is_list:
+        raise Refusal(
+            operand.words, f"{operand.description}, which can only be tested with “includes”, “has” or “is given”."
+        )
+    if operand.type == TIME_OF_DAY:
+        raise Refusal(operand.words, f"{operand.description}, which can only be compared, as in “is before 08:00”.")
 
 
 def total_type(operator: Word, amount: Operand) -> Type:

@@ -9,6 +9,7 @@ from typing import Any
 
 from policy_studio.language.diagnostics import Refusal
 from policy_studio.language.inflection import with_article
+from policy_studio.language.lowering.datetimes import read_clock_time
 from policy_studio.language.lowering.dialect import KindsOf
 from policy_studio.language.lowering.rules import ParseContext
 from policy_studio.language.lowering.scope import Binding, PredicateUse, SentenceScope, Site
@@ -20,9 +21,9 @@ from policy_studio.language.typed.readers import calculations
 from policy_studio.language.typed.readers.operands import Operand, choose_predicate, typed
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, Words, joiner_of, matched, value_noun
-from policy_studio.logic.rules import DATE_KIND, Predicate
-from policy_studio.logic.terms import Comparison, Constant, Expression, Not, Operation, Read, all_of
-from policy_studio.logic.values import DATE, TIME, Text, Type
+from policy_studio.logic.rules import Predicate
+from policy_studio.logic.terms import DATE_KIND, Comparison, Constant, Expression, Not, Operation, Read, all_of
+from policy_studio.logic.values import DATE, TIME, TIME_OF_DAY, Text, Type
 
 
 class Untyped(Exception):
@@ -82,6 +83,15 @@ class ExpressionReader:
         if form == "parenthesised":
             inner: Operand = parts[1]
             return Operand(words, inner.expression, inner.type, inner.name, inner.referents)
+        for part in parts:
+            if isinstance(part, Operand):
+                calculations.require_a_value(part)
+        if form == "band":
+            return calculations.band(words, parts[0], parts[1::2])
+        if form == "period_end":
+            return calculations.period_end(words, parts[0], parts[1], self.vocabulary)
+        if form == "time_of_day":
+            return calculations.time_of_day(words, *parts)
         if form == "pick":
             return _noted(calculations.picked(words, parts[0], parts[1::2]), parts[1::2], context.scope)
         if form == "shift":
@@ -98,6 +108,8 @@ class ExpressionReader:
         if form == "CLOCK":
             of = DATE if words[0].key == "today" else TIME
             return Operand(words, Operation("today" if of is DATE else "now", (), of), of)
+        if form == "CLOCK_TIME":
+            return Operand(words, Constant(read_clock_time(words), TIME_OF_DAY), TIME_OF_DAY)
         if form == "NAME":
             return Operand(words, name=" ".join(word.text for word in words))
         if form == "QUOTED":

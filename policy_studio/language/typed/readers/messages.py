@@ -25,7 +25,7 @@ _SYMBOLS: Final = {
     ">": "is more than", "<": "is less than", "≥": "is at least", "≤": "is at most", "=": "is",
     ">=": "is at least", "<=": "is at most", "==": "is", "!=": "is not", "<>": "is not", "≠": "is not",
 }  # fmt: skip
-_REWORDINGS: Final = dict.fromkeys(("missing", "blank", "empty", "absent", "null"), "none")
+_REWORDINGS: Final = dict.fromkeys(("missing", "blank", "empty", "absent", "null"), "not given")
 # These add nothing to a condition, so the remedy is to leave them out.
 _FILLERS: Final = frozenset("currently still already actually also automatically strictly duly hereby always".split())
 _SCALES: Final = {
@@ -71,6 +71,8 @@ def why_unreadable(
             words[-3:], f"The words stop too soon after {quote(words[-3:])}. Go on with {expected or 'the rest'}."
         )
     word, offered = words[at], {terminal for terminal, _ in lattice[at]}
+    if at and "RECORD_WITH" in (terminal for options in lattice[max(at - 4, 0) : at] for terminal, _ in options):
+        offered.add("RECORD_WITH")
     if refusal := _common_slip(words, parsed, vocabulary) or _short_figure(words, at):
         return refusal
     if word.key in _FILLERS:
@@ -78,7 +80,15 @@ def why_unreadable(
         return Refusal(word, f"{quote([word])} has no meaning in a rule. Leave it out.", removal)
     if reaches and (refusal := _misspelling(words, parsed, vocabulary, reaches)):
         return refusal
-    if offered & {"TOTAL", "COUNT"} and not offered & {"MEASURE"} and {"all", "where"} & {*matched(words[at:])}:
+    if offered & {"REASON_WHY", "IS_REASON_WHY"} or keys(words[at : at + 2]) == ("reason", "why"):
+        return Refusal(
+            words[at:], "A reason can be asked or expected, but is no condition. Repeat its rule's conditions."
+        )
+    if (
+        offered & {"TOTAL", "COUNT", "RECORD_WITH", "DIFFERENT_VALUES"}
+        and not offered & {"MEASURE"}
+        and {"all", "where"} & {*matched(words[at:])}
+    ):
         return Refusal(
             words[at:],
             "A total stands alone as a value's definition. Give it a name of its own, as in “The spend of an "

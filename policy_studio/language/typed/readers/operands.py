@@ -13,7 +13,7 @@ from policy_studio.language.typed.figures import could_be_thousands
 from policy_studio.language.typed.types import argument_type, compatible, type_text
 from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import Constant, Expression
-from policy_studio.logic.values import Text, Type
+from policy_studio.logic.values import TIME_OF_DAY, Text, Type
 
 
 @dataclass(slots=True)
@@ -81,6 +81,7 @@ def fitted(operand: Operand, wanted: Type, against: str) -> Expression:
         advice = f"Say what it is a percentage of, as in “{written(operand.words)} of …”."
     elif (
         wanted.base == "number"
+        and wanted != TIME_OF_DAY
         and not could_be_thousands(operand.words[-1])
         and isinstance(literal, Constant)
         and literal.type.base == "number"

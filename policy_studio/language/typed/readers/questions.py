@@ -1,33 +1,30 @@
-"""Questions and outcomes over a declared vocabulary."""
+"""Questions over a declared vocabulary."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
-from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
 from policy_studio.language.lowering.rules import ParseContext
-from policy_studio.language.lowering.scope import PredicateUse, SentenceScope
-from policy_studio.language.syntax.lexer import Word, quote
+from policy_studio.language.lowering.scope import SentenceScope
+from policy_studio.language.syntax.lexer import Word, in_quotes, quote, written
 from policy_studio.language.syntax.parse_tree import Parse
 from policy_studio.language.syntax.source import Piece
-from policy_studio.language.typed.checks import safety
 from policy_studio.language.typed.readers.operands import Operand, typed
 from policy_studio.language.typed.readers.rules import TypedReader
 from policy_studio.language.typed.tagger import name_lengths
 from policy_studio.language.typed.types import argument_type
 from policy_studio.language.typed.vocabulary import matched
-from policy_studio.logic.rules import DATE_KIND, Query, What, Whether, Which
+from policy_studio.logic.rules import Query, What, Whether, Which
 from policy_studio.logic.terms import (
-    ALWAYS,
+    DATE_KIND,
     Aggregate,
     Comparison,
     Condition,
     Constant,
     Not,
-    Read,
     Statement,
-    Variable,
     all_of,
     opposite,
 )
@@ -35,7 +32,7 @@ from policy_studio.logic.values import NUMBER
 
 
 class QuestionReader(TypedReader):
-    """Reads questions and outcomes, as well as rules."""
+    """Reads questions, as well as rules."""
 
     def question(self, piece: Piece, scope: SentenceScope) -> Query:
         self.begin(piece)
@@ -72,6 +69,8 @@ class QuestionReader(TypedReader):
             elif said.name == "conditions":
                 condition = all_of(condition, self.conditions(said, context))
             query: Query = Which(member.variable, condition)
+        elif tree.name == "reason":
+            query = Whether(self._reason(tree, context))
         elif tree.name == "inverted":
             query = Whether(self.values.verb_phrase(tree, self.values.operand(children[1], context), context))
         elif value := (children[1] if tree.name == "what" else _lone_value(children[0])):
@@ -90,30 +89,26 @@ class QuestionReader(TypedReader):
             return What(Aggregate("number", query.variable, query.condition, Constant(1, NUMBER), NUMBER))
         return query
 
-    def outcome(self, piece: Piece, scope: SentenceScope) -> tuple[Whether | What, Condition]:
-        def build(tree: Any, context: ParseContext) -> Whether | What:
-            context.scope.in_conclusion = True
-            if len(tree.children) == 1:
-                term: Any = typed(self.values.operand(tree.children[0], context))[0]
-                query: Whether | What = What(term)
-            else:
-                term = self._clause(tree.children[1], context)
-                query = Whether(term)
-            core = opposite(term) if isinstance(term, Not) else term
-            if not isinstance(core, Statement | Read) or not all(
-                isinstance(a, Variable | Constant) for a in core.arguments
-            ):
-                raise Refusal(
-                    piece.words,
-                    "An outcome is one wording or one value. Write it like “Decide whether a claim is payable.” or "
-                    "“Decide the excess of a claim.”",
-                )
-            safety.refuse_loose_dates(context.scope.bindings)
-            context.scope.uses.append(PredicateUse(core.predicate, True, tuple(piece.words)))
-            return query
-
-        self.begin(piece)
-        return self.only_meaning(piece, "outcome", scope, build), ALWAYS
+    def _reason(self, tree: Parse, context: ParseContext) -> Condition:
+        """Return the condition under which a message is a reason for a conclusion."""
+        message, said = context.words(tree.child("QUOTED")), tree.child("clause")
+        conclusion = self._clause(said, context)
+        statement = opposite(conclusion) if isinstance(conclusion, Not) else conclusion
+        if not isinstance(statement, Statement) or not all(isinstance(it, Constant) for it in statement.arguments):
+            raise Refusal(context.words(said), "A reason is for a yes/no conclusion about named records. Write one.")
+        tests = [
+            it for it in self.vocabulary.reasons.get(statement.predicate, ()) if it.outcome == (statement is conclusion)
+        ]
+        for test in tests:
+            if test.message.casefold() == message[0].text.casefold():
+                return test.about(statement.arguments)
+        meant = closest(message[0].text, (test.message for test in tests))
+        fix = meant and in_quotes(meant)
+        raise Refusal(
+            message,
+            f"No rule gives {quote(message)} as a reason why {written(context.words(said))}.{did_you_mean(fix)}",
+            fix,
+        )
 
 
 def _lone_value(conditions: Parse) -> Parse | None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from policy_studio.language.diagnostics import Refusal
+from policy_studio.language.inflection import plural
 from policy_studio.language.lowering.dialect import KindsOf
 from policy_studio.language.lowering.rules import (
     Head,
@@ -17,7 +18,7 @@ from policy_studio.language.lowering.rules import (
 )
 from policy_studio.language.lowering.scope import Assertion, Binding, SentenceScope, Site
 from policy_studio.language.syntax import parser
-from policy_studio.language.syntax.lexer import Word, quote
+from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
 from policy_studio.language.syntax.source import Piece, Role
 from policy_studio.language.typed.checks import safety
@@ -26,14 +27,16 @@ from policy_studio.language.typed.readers import calculations
 from policy_studio.language.typed.readers.expressions import Untyped
 from policy_studio.language.typed.readers.messages import why_unreadable
 from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
+from policy_studio.language.typed.readers.text_tests import written_list
 from policy_studio.language.typed.readers.verb_phrases import VerbPhraseReader
-from policy_studio.language.typed.tagger import tag, with_irregular_plurals
+from policy_studio.language.typed.tagger import YIELDING, tag, with_irregular_plurals
 from policy_studio.language.typed.types import argument_type, outside_declaration
 from policy_studio.language.typed.vocabulary import UNTYPED, TypedVocabulary, Words, matched
 from policy_studio.logic import limits
 from policy_studio.logic.operators import AggregateOperator
-from policy_studio.logic.rules import DATE_KIND, Mode, Predicate
+from policy_studio.logic.rules import Mode, Predicate
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     Comparison,
     Condition,
@@ -64,8 +67,8 @@ class TypedReader(RuleReader):
 
     GRAMMAR: ClassVar[str] = "typed"
     ROLES: ClassVar[dict[str, Role | None]] = {
-        **dict.fromkeys(("NEW", "REFERENCE", "IT", "KIND", "KINDS", "ROLE", "NAMED"), "variable"),
-        **dict.fromkeys(("FIGURE", "QUOTED", "CLOCK", "NONE"), "literal"),
+        **dict.fromkeys(("NEW", "REFERENCE", "IT", "KIND", "KINDS", "ROLE", "NAMED", "DATES"), "variable"),
+        **dict.fromkeys(("FIGURE", "QUOTED", "CLOCK", "CLOCK_TIME", "NONE", "WEEKDAY"), "literal"),
         **dict.fromkeys(("VERB", "BASE_VERB", "MODAL_VERB", "PARTICIPLE", "COMPLEMENT", "PART", "LAST_PART"), "term"),
         **dict.fromkeys(("NOUN", "NOUN_2", "POSSESSED", "POSSESSED_2", "ITS_VALUE", "ITS_VALUE_2", "CALENDAR"), "term"),
         **dict.fromkeys(("VALUE_OF", "VALUE_2_OF", "CONSTANT"), "term"),
@@ -121,8 +124,12 @@ class TypedReader(RuleReader):
         return parsed.trees
 
     def rank(self, tree: Parse) -> int:
-        """Return how many words are read as names, since a capital makes a name only where no known term fits."""
-        return sum(token.extent.stop - token.extent.start for token in tree.tokens if token.name == "NAME")
+        """Rank by the fewest forms that yield to the policy's own terms, and then by the fewest words read as names.
+
+        A capital makes a name only where no known term fits.
+        """
+        names = sum(token.extent.stop - token.extent.start for token in tree.tokens if token.name == "NAME")
+        return sum(token.name in YIELDING for token in tree.tokens) * (limits.SENTENCE_WORDS + 1) + names
 
     def ambiguity(self, piece: Piece, first: Parse, second: Parse) -> Refusal:
         words = differing_words(piece, first, second)
@@ -138,11 +145,25 @@ class TypedReader(RuleReader):
 
     def item(self, tree: Parse, context: ParseContext) -> Condition:
         try:
+            if tree.name == "given":
+                return self._given(tree, context)
             return self._quantified(tree, context) if tree.name in ("some", "every") else self._clause(tree, context)
         except Untyped:
             if self.finding_types:
                 return Statement("", tuple(binding.variable for binding in context.scope.bindings))
             raise
+
+    def _given(self, tree: Parse, context: ParseContext) -> Condition:
+        """Return `it is given whether …`, or `it is not given whether …`."""
+        opening, clause = tree.children
+        with context.scope.under("given"):
+            statement = self._clause(clause, context)
+        if not isinstance(statement, Statement):
+            message = f"{quote(context.words(clause))} is no yes/no input. Of a value, write “… is given”."
+            raise Refusal(context.words(clause), message)
+        test = self.values.given(statement, context.words(clause), context.scope)
+        context.scope.subject, context.scope.last_verb = None, ""
+        return Not(test) if context.words(opening)[2].key == "not" else test
 
     def _clause(self, tree: Any, context: ParseContext) -> Condition:
         """Return the condition of a clause, which may take its subject and its verb from the one before."""
@@ -180,6 +201,8 @@ class TypedReader(RuleReader):
 
     def _member(self, tree: Parse, context: ParseContext) -> Binding:
         """Return the variable that `there is`, `for every`, `which` or a total ranges over."""
+        if (dates := tree.child("dates")) is not None:
+            return self._dates(dates, context)
         token = tree.child("KIND", "KINDS")
         found = matched(context.words(token))
         other = found not in self.vocabulary.kinds or context.piece.words[token.extent.start - 1].key == "another"
@@ -187,9 +210,21 @@ class TypedReader(RuleReader):
         if kind == DATE_KIND:
             raise Refusal(
                 context.words(token),
-                "There are endless dates, so none can be searched for. Range over the records that have them.",
+                "There are endless dates, so none can be searched for. Write “a date between … and …”.",
             )
         return self.values.binding(kind, context.words(token), tree.child("ROLE"), context, other=other)
+
+    def _dates(self, tree: Parse, context: ParseContext) -> Binding:
+        """Return the variable of `a date between A and B`, whose restriction is that range."""
+        words, role = context.words(tree.children[0]), tree.child("ROLE")
+        if role is None and any(binding.variable.kind == DATE_KIND for binding in context.scope.bindings):
+            message = "This sentence already has a date, so the new one needs a name."
+            raise Refusal(words, f"{message} Write “{written(words)} (the day)”, and later “the day”.")
+        with context.scope.under("between"):
+            ends = [self.values.operand(node, context) for node in tree.children if isinstance(node, Parse)]
+        member = self.values.binding(DATE_KIND, words, role, context, other=False)
+        days = (calculations.day_of(end, context.words(tree)[:1]) for end in ends)
+        return member._replace(restriction=Comparison("between", (member.variable, *days)))
 
     def _where(self, tree: Parse, context: ParseContext, member: Binding) -> Condition:
         """Return the condition that a member must meet."""
@@ -225,9 +260,8 @@ class TypedReader(RuleReader):
                 # It is kept as one part, so that it can be said back as "for every".
                 condition = all_of(condition, Not(claim))
             plain = len(scope.bindings) == outer + 1
-            found = Some(
-                member.variable, self.within(condition, scope.bindings[outer + 1 :]), tree.name == "every" and plain
-            )
+            condition = all_of(member.restriction, self.within(condition, scope.bindings[outer + 1 :]))
+            found = Some(member.variable, condition, tree.name == "every" and plain)
         return found if tree.child("THERE_IS") is not None else Not(found)
 
     def within(self, condition: Condition, bindings: Sequence[Binding]) -> Condition:
@@ -235,21 +269,45 @@ class TypedReader(RuleReader):
         return super().within(condition, bindings)
 
     def _total(self, tree: Parse, context: ParseContext) -> Aggregate:
+        """Return a total. For `the line with the highest …` it has the type of that record, and is lowered later."""
         scope, member = context.scope, self._member(tree, context)
+        opening, kind = tree.children[0], member.variable.kind
+        word = context.words(opening)[-1]
         amount: Expression = Constant(1, NUMBER)
         operator: AggregateOperator = "number"
         of = NUMBER
-        if tree.child("COUNT") is None:
-            word, tested = context.words(tree)[1], len(scope.nullable)
-            path = [node for node in tree.children if isinstance(node, Token) and node.name in ("NOUN", "POSSESSED")]
-            record = Operand(member.words, member.variable, argument_type(member.variable.kind))
-            operand = self.values.path(path, record, context)
-            operator, amount = _AGGREGATES[word.key], typed(operand)[0]
-            of = calculations.total_type(word, operand)
-            del scope.nullable[tested:]  # A total skips what is none.
         with scope.own(member) as outer:
+            if opening.name != "COUNT":
+                tested = len(scope.nullable)
+                operand = self._amount(tree, member, context)
+                del scope.nullable[tested:]  # A total skips what is none.
+                amount = typed(operand)[0]
+                if opening.name == "DIFFERENT_VALUES":
+                    operator = "different"
+                else:
+                    operator, of = _AGGREGATES[word.key], calculations.total_type(word, operand)
             condition = self.within(self._where(tree, context, member), scope.bindings[outer + 1 :])
-        return Aggregate(operator, member.variable, condition, amount, of)
+        if opening.name == "RECORD_WITH":
+            of, named = argument_type(kind), context.words(opening)[1:-3]
+            if self.vocabulary.kinds[matched(named)] != kind:
+                raise Refusal(named, f"The record is one of the {plural(kind)}, so it cannot be {quote(named)}.")
+        return Aggregate(operator, member.variable, all_of(member.restriction, condition), amount, of)
+
+    def _amount(self, tree: Parse, member: Binding, context: ParseContext) -> Operand:
+        """Return what a total takes of each member: a value's name, or an expression in parentheses."""
+        if (node := tree.child("amount")) is None:
+            path = [node for node in tree.children if isinstance(node, Token) and node.name in ("NOUN", "POSSESSED")]
+            operand = self.values.path(
+                path, Operand(member.words, member.variable, argument_type(member.variable.kind)), context
+            )
+        else:
+            with context.scope.under("the total"):
+                operand = self.values.operand(node.children[1], context)
+            if member.variable not in free_variables(typed(operand)[0]):
+                message = f"{quote(operand.words)} does not mention the {member.noun}, so it is the same for each."
+                raise Refusal(operand.words, f"{message} Use “the {member.noun}” in it.")
+        calculations.require_a_value(operand)
+        return operand
 
     # Conclusions
 
@@ -325,8 +383,12 @@ class TypedReader(RuleReader):
     ) -> Expression:
         """Return the operand as what a rule gives for the value, or raise Refusal. No operand means none."""
         assert predicate.type is not None
+        if operand and not predicate.type.is_list:
+            calculations.require_a_value(operand)
         if operand is None:
             outcome: Expression = Constant(None, predicate.type)
+        elif predicate.type.is_list:
+            outcome = written_list(operand, predicate.type, predicate.key)
         elif predicate.type is UNTYPED and not self.finding_types:
             raise Untyped(predicate.key)
         elif self.finding_types:

@@ -7,15 +7,18 @@ from fractions import Fraction
 from typing import Any
 
 from policy_studio.language.diagnostics import Objection, Refusal, closest, did_you_mean
+from policy_studio.language.lowering import periods
 from policy_studio.language.lowering.deontic import affirmed_modal
 from policy_studio.language.lowering.rules import ParseContext
-from policy_studio.language.lowering.scope import PredicateUse, Site
+from policy_studio.language.lowering.scope import PredicateUse, SentenceScope, Site
 from policy_studio.language.objections.quoting import list_in_quotes
 from policy_studio.language.printer import value_text
-from policy_studio.language.syntax.lexer import Word, keys, quote
+from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
+from policy_studio.language.typed.readers.calculations import day_of, require_a_value
 from policy_studio.language.typed.readers.expressions import ExpressionReader
 from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
+from policy_studio.language.typed.readers.text_tests import text_test
 from policy_studio.language.typed.tagger import COMPARATORS, DATE_COMPARATORS, NUMBER_COMPARATORS
 from policy_studio.language.typed.types import argument_type, type_text
 from policy_studio.language.typed.vocabulary import ARGUMENT, matched, matched_text
@@ -25,13 +28,15 @@ from policy_studio.logic.terms import (
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Read,
     Statement,
+    Term,
     Variable,
     opposite,
 )
-from policy_studio.logic.values import Type
+from policy_studio.logic.values import TIME_OF_DAY, Type
 
 _DENIALS = ("NOT", "DO_NOT", "HAS_NO", "HAS_NOT")
 _OPERATORS: dict[str, ComparisonOperator] = {**COMPARATORS, "between": "between", "one of": "one of"}
@@ -53,9 +58,10 @@ def denied(tree: Parse, context: ParseContext) -> bool:
 
 def _check_order(phrase: str, comparator: Sequence[Word], leader: Operand, of: Type) -> None:
     """Refuse to order texts or records, or to compare numbers in the words for dates, or dates in those for numbers."""
-    unfit = DATE_COMPARATORS if of.base == "number" else NUMBER_COMPARATORS
-    if of.base in ("text", "record") or phrase in unfit:
-        advice = _COMPARE_WITH.get(of.base, "“before”, “after”, “on or before” or “on or after”")
+    base = "time" if of == TIME_OF_DAY else of.base
+    unfit = DATE_COMPARATORS if base == "number" else NUMBER_COMPARATORS
+    if base in ("text", "record") or phrase in unfit:
+        advice = _COMPARE_WITH.get(base, "“before”, “after”, “on or before” or “on or after”")
         message = f"{leader.description}, so it cannot be {quote(comparator)} something. Compare it with {advice}."
         raise Refusal(comparator, message)
 
@@ -83,6 +89,12 @@ class VerbPhraseReader(ExpressionReader):
         core: Any = tree.children[-1]
         if core.name == "phrase":
             return self._statement(tree, subject, last, is_denied, context)
+        if core.name == "text_test":
+            return text_test(subject, context.words(core.children[0]), self.operand(core.children[1], context))
+        if core.name == "stated":
+            return self.given(typed(subject)[0], subject.words, context.scope)
+        if core.name in ("weekday", "same_period"):
+            return self._in_period(core, subject, context)
         if core.name != "possession":
             return self._comparison(core, subject, context)
         scope, words = context.scope, tuple(context.words(tree))
@@ -92,6 +104,27 @@ class VerbPhraseReader(ExpressionReader):
         test = Comparison("has", (read,))
         scope.sites.append(Site(test, (words,)))
         return test
+
+    def given(self, asked: Term, words: Sequence[Word], scope: SentenceScope) -> Given:
+        """Return the test whether the data states a field or a yes/no input."""
+        predicate = self.vocabulary.predicates[asked.predicate] if isinstance(asked, Read | Statement) else None
+        if not isinstance(asked, Read | Statement) or not (
+            predicate and predicate.is_input and len(asked.arguments) == 1
+        ):
+            message = "is not a declared input of one record, and only such an input can be given in the data."
+            raise Refusal(words, f"{quote(words)} {message}")
+        # The test does not read the value, which therefore needs no test for none.
+        scope.nullable[:] = [(read, place) for read, place in scope.nullable if read is not asked]
+        return Given(asked.predicate, asked.arguments)
+
+    def _in_period(self, tree: Parse, subject: Operand, context: ParseContext) -> Comparison:
+        """Return `is a Sunday`, or `is in the same month as …`."""
+        how = context.words(tree.children[0])
+        day = day_of(subject, how)
+        if tree.name == "weekday":
+            return periods.on_weekday(day, how[1].key)
+        name, other = how[3:-1], self.operand(tree.children[1], context)
+        return periods.same_period(self.vocabulary.periods[matched(name)], written(name), day, day_of(other, how))
 
     def _statement(
         self, tree: Parse, subject: Operand, last: Operand | None, is_denied: bool, context: ParseContext
@@ -177,6 +210,9 @@ class VerbPhraseReader(ExpressionReader):
         if operator == "one of" and len(others) == 1 and "," in others[0].words[-1].key:
             message = f"{quote(others[0].words)} reads as one number. For a list, put a space after each comma."
             raise Refusal(others[0].words, message)
+        for operand in (subject, *others):
+            if operand.type != TIME_OF_DAY:
+                require_a_value(operand)
         leader = self._leader([subject, *others])
         of = typed(leader)[1]
         if operator not in ("=", "one of"):
@@ -184,7 +220,8 @@ class VerbPhraseReader(ExpressionReader):
         arguments = tuple(self._compared(operand, leader, of, context) for operand in (subject, *others))
         limits = [argument.value for argument in arguments[1:] if isinstance(argument, Constant)]
         if operator == "between" and len(limits) == 2 and limits[0] > limits[1]:  # type: ignore[operator]
-            raise Refusal(words, f"Nothing is {quote(words)}. Put the lower end first.")
+            advice = "Write two conditions with “or”" if of == TIME_OF_DAY else "Put the lower end first"
+            raise Refusal(words, f"Nothing is {quote(words)}. {advice}.")
         if isinstance(arguments[0], Variable) and others[0].expression is None and others[0].name and operator == "=":
             self._refuse_misspelt_phrase(others[0].words, others[0].name)
         if operator == "one of" and len(others) == 1:

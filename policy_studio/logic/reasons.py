@@ -1,0 +1,85 @@
+"""The condition under which each of the author's messages is a reason for a conclusion."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+from policy_studio.logic.priority import superior_rules
+from policy_studio.logic.rules import Rule
+from policy_studio.logic.terms import (
+    AtLeast,
+    Comparison,
+    Condition,
+    Expression,
+    Not,
+    Some,
+    Variable,
+    all_of,
+    substituted,
+    variable_bound_by,
+    walk,
+)
+
+
+class ReasonTest(NamedTuple):
+    """A message is a reason for a statement, or for its opposite, where the condition holds of its arguments."""
+
+    message: str
+    outcome: bool
+    parameters: tuple[Variable, ...]
+    condition: Condition
+
+    def about(self, arguments: Sequence[Expression]) -> Condition:
+        return substituted(self.condition, dict(zip(self.parameters, arguments, strict=True)))
+
+
+def reason_tests(rules: Sequence[Rule]) -> dict[str, tuple[ReasonTest, ...]]:
+    """Return the tests of each predicate that has any, in the order in which the policy first gives their messages."""
+    by_predicate: dict[str, list[Rule]] = {rule.predicate: [] for rule in rules if rule.reason}
+    for rule in rules:
+        if rule.predicate in by_predicate:
+            by_predicate[rule.predicate].append(rule)
+    return {key: _tests(own) for key, own in by_predicate.items()}
+
+
+def _tests(rules: Sequence[Rule]) -> tuple[ReasonTest, ...]:
+    above, writer = superior_rules(rules), _Conditions(rules[0])
+    ways: dict[tuple[str, bool], list[Condition]] = defaultdict(list)
+    for rule in rules:
+        if rule.reason:
+            opposing = [
+                other for other in rules if other.number in above[rule.number] and other.outcome != rule.outcome
+            ]
+            failing = (Not(writer.holds(other)) for other in opposing)
+            ways[rule.reason, rule.outcome is True].append(all_of(writer.holds(rule), *failing))
+    # Even a lone way stands in a junction, so that a statement in conflict makes the reason Unknown and no Conflict.
+    return tuple(ReasonTest(*key, writer.parameters, AtLeast(1, tuple(own))) for key, own in ways.items())
+
+
+class _Conditions:
+    """Restates the conditions of rules about one predicate over one list of parameters."""
+
+    def __init__(self, first: Rule) -> None:
+        kinds = [it.kind if isinstance(it, Variable) else it.type.unit or it.type.base for it in first.arguments]
+        self._numbers = count(1)
+        self.parameters = tuple(Variable(f"argument {next(self._numbers)}", kind) for kind in kinds)
+
+    def holds(self, rule: Rule) -> Condition:
+        """Return the condition that the rule is about the parameters, and that its conditions hold for some choice."""
+        values: dict[Variable, Expression] = {}
+        fits = []
+        for argument, parameter in zip(rule.arguments, self.parameters, strict=True):
+            if isinstance(argument, Variable) and argument not in values:
+                values[argument] = parameter
+            else:
+                fits.append(Comparison("=", (parameter, substituted(argument, values))))
+        condition = rule.condition
+        for variable in reversed(rule.existentials):
+            condition = Some(variable, condition)
+        # One condition takes in several rules, and a variable's name must be unique in it.
+        for bound in filter(None, map(variable_bound_by, walk(condition))):
+            values[bound] = Variable(f"{bound.name.rstrip(' 0123456789')} {next(self._numbers)}", bound.kind)
+        return all_of(*fits, substituted(condition, values))
