@@ -6,23 +6,31 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress, cycle, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from policy_studio.actions.log.standing_answers import OverriddenCase, override_of, trial_overrides
 from policy_studio.actions.policy import PolicyRun
-from policy_studio.actions.spreadsheets.cell_status import FREE_TEXT, GIVEN, MISSING, REFUSED, TYPED, UNREADABLE
+from policy_studio.actions.spreadsheets.cell_status import (
+    FREE_TEXT,
+    GIVEN,
+    MISSING,
+    OUT_OF_SCOPE,
+    REFUSED,
+    TYPED,
+    UNREADABLE,
+)
 from policy_studio.actions.what_if import fields_of
 from policy_studio.audit.model import LogError
 from policy_studio.language.printer import English
 from policy_studio.logic.json_codec import decode_value
 from policy_studio.logic.progress import Progress
-from policy_studio.logic.records import Fact
-from policy_studio.logic.rules import Predicate, Rulebook, What
+from policy_studio.logic.records import Evidence, Fact
+from policy_studio.logic.rules import Outcome, Predicate, Rulebook, What
 from policy_studio.logic.tables import RecordTable, as_table
-from policy_studio.logic.terms import Constant, Statement, walk
+from policy_studio.logic.terms import ALWAYS, DATE_KIND, Constant, Statement, walk
 from policy_studio.logic.values import Type, Value
 from policy_studio.runs.decide import decide_run
 from policy_studio.runs.questions import outcome_name
@@ -66,12 +74,15 @@ class CaseTable(NamedTuple):
 class TrialAnswers:
     """The answers that stand, and the cases that a person has overridden, by the outcome's position and the row."""
 
-    absent: CaseCell  # This is the cell of a row that has no decision.
+    absent: CaseCell  # This is the cell of a row that has no decision, unless its outcome has its own in `unasked`.
+    unasked: dict[int, Callable[[Records], CaseCell]] = field(default_factory=dict)
     standing: dict[int, dict[Records, CaseCell]] = field(default_factory=lambda: defaultdict(dict))
     overridden: dict[int, dict[Records, OverriddenCase]] = field(default_factory=lambda: defaultdict(dict))
 
     def cells(self, outcome: OutcomeColumn, rows: Iterable[Records]) -> list[CaseCell]:
         answers = self.standing[outcome.position]
+        if unasked := self.unasked.get(outcome.position):
+            return [answers.get(records) or unasked(records) for records in rows]
         return [answers.get(records, self.absent) for records in rows]
 
     def note(self, outcome: OutcomeColumn, records: Records, case: OverriddenCase | None) -> None:
@@ -104,7 +115,7 @@ class CaseTables:
 
     def _rows(self, kinds: tuple[str, ...], *, has_outcomes: bool) -> list[Records]:
         """Return every record of a single kind, refused ones too, or else just those that get decisions."""
-        if len(kinds) == 1 and not (has_outcomes and self._book.plain):
+        if len(kinds) == 1 and kinds != (DATE_KIND,) and not (has_outcomes and self._book.plain):
             (kind,) = kinds
             names = self.run.data.evidence.records.get(kind) or self._book.names.get(kind, ())
             earlier = self.run.undecided.get(kind, ())
@@ -113,7 +124,7 @@ class CaseTables:
 
     def fields(self, table: CaseTable) -> list[FieldColumn]:
         """Return the inputs of a table's records. Only a table about a single kind has any."""
-        if len(table.kinds) != 1:
+        if len(table.kinds) != 1 or table.kinds == (DATE_KIND,):
             return []
         (kind,) = table.kinds
         names = [name for ((_, name),) in table.rows]
@@ -160,6 +171,9 @@ class CaseTables:
         if not self._book.outcomes:
             return found
         decided = decide_run(run, progress=progress)
+        for position, chosen in enumerate(self._book.outcomes):
+            if chosen.is_chosen:
+                found.unasked[position] = partial(_unasked_cell, run.data.evidence, chosen)
         for block in decided.blocks():
             outcomes = [self._outcomes[self._book.outcomes.index(asked.outcome)] for asked in block.outcomes]
             subjects = [tuple(zip(block.kinds, names, strict=True)) for names in block.subjects]
@@ -200,17 +214,26 @@ def write_trial_outcomes(
 ) -> int:
     """Decide every outcome as a trial, write the answers that stand to the spreadsheet, and return their number."""
     (subjects, total), overrides = run.counts(), trial_overrides(run, log)
+    table.expect(run.policy.read)
     table.require_room(subjects)
     decided = decide_run(run, with_reasons=True, progress=progress)
     overridden, first = {}, 1
     for block in decided.blocks():
-        table.add_block(block, first)
+        table.add_block(block, first, decided.records.tables)
         for number, decision in enumerate(decided.decisions(block), first):
             if overrides and (case := override_of(overrides, run, decision)):
                 overridden[number] = case
         first += block.size
     table.write(run.data.problems, overridden)
     return total
+
+
+def _unasked_cell(evidence: Evidence, outcome: Outcome, records: Records) -> CaseCell:
+    """Return the cell of a row that an outcome's `for` or `if` did not choose, or that was refused."""
+    rows = (evidence.records.get(kind, {}).get(name) for kind, name in records)
+    if outcome.grouping is None and any(row and row.refused for row in rows):
+        return REFUSED, None
+    return MISSING if outcome.scope == ALWAYS else OUT_OF_SCOPE, None
 
 
 def _outcome_columns(book: Rulebook) -> Iterator[OutcomeColumn]:

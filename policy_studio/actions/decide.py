@@ -50,11 +50,12 @@ class RunSummary:
     answers: dict[str, int]  # those that stand, by kind: True, False, Unknown, Conflict, value, names
     refused_rows: int
     problems: tuple[DataProblem, ...]
-    warnings: tuple[str, ...]  # about the questions
+    warnings: tuple[str, ...]  # about the questions, or the records that give an outcome no subject
     policy: str  # the SHA-256 of its text
     approved: bool  # before the run started
     earlier_records: int  # how many it read from earlier runs
     reviewed: Mapping[int, OverriddenCase]  # by id, the decisions of cases that a person has overridden
+    out_of_scope: int = 0  # decisions that were not made, since an outcome's condition fails
 
     @property
     def decisions(self) -> int:
@@ -127,12 +128,14 @@ def decide(
 ) -> RecordedRun:
     """Record a run as `record_run` does, keeping its first decisions and filling the spreadsheet that goes to `out`."""
     table = outcome_table_at(out, policy.path, data, log) if out else None
+    if table and not questions:
+        table.expect(policy.read)
     first: dict[int, Decision] = {}
 
     def keep(commit: Commit) -> None:
         first.update(islice(commit.numbered(), _MOST_KEPT - len(first)))
         if table and commit.block:
-            table.add_block(commit.block, commit.ids.start)
+            table.add_block(commit.block, commit.ids.start, commit.decided.records.tables)
         elif table:
             for number, decision in commit.numbered():
                 table.add_question(decision, number)
@@ -247,17 +250,19 @@ class _Recording:
             answers[case.policys_answer.kind] -= 1
             answers[case.kind] += 1
         logged = History(Log(writer.db, writer.path)).runs[recorder.position]
+        out_of_scope, ungrouped = (0, []) if self._questions else run.passed_over()
         return RunSummary(
             logged.number,
             _compact(recorder.ids),
             dict(+answers),
             run.data.refused_rows,
             run.data.problems,
-            self._warnings(decided),
+            (*self._warnings(decided), *ungrouped),
             logged.policy.sha256,
             approved=logged.approval is not None,
             earlier_records=len(used.taken) if used else 0,
             reviewed=reviewed,
+            out_of_scope=out_of_scope,
         )
 
     def _fields(self) -> Json:

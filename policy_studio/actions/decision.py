@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
@@ -102,7 +103,8 @@ class Decision(CheckedDecision):
         """Return its checked proof in English."""
         if self.over_budget:
             return Explanation(self.question, "Unknown", "Unknown", (self.warnings[0],), (), (), ())
-        return explain(self._prover.session.model.plan, self._question, self.certificate())
+        explanation = explain(self._prover.session.model.plan, self._question, self.certificate())
+        return replace(explanation, reasons=(*self.messages.lines(), *explanation.reasons))
 
     def rules_applied(self) -> set[int]:
         """Return the numbers of the rules that its checked proof applies."""

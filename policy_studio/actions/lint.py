@@ -12,6 +12,7 @@ from policy_studio.language.compiler import compile_policy
 from policy_studio.language.diagnostics import Problem
 from policy_studio.language.editing.repairs import with_repairs
 from policy_studio.language.incremental import Memory
+from policy_studio.runs.row_refusals import with_refused_facts
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,4 +35,4 @@ def lint(path: Path) -> LintReport:
     """Read a policy's file, and return its problems. Raise InputError only if the file cannot be read."""
     text = whole_text(read_sentences(path), path)
     read = partial(compile_policy, memory=Memory())
-    return LintReport(text, with_repairs(read(text), read))
+    return LintReport(text, with_repairs(with_refused_facts(read(text)), read))

@@ -8,12 +8,20 @@ from pathlib import Path
 from policy_studio.actions.decision import Decision
 from policy_studio.evidence.files import read_sentences
 from policy_studio.evidence.included_files import whole_text
-from policy_studio.language.compiler import read_policy
-from policy_studio.language.diagnostics import Problem
+from policy_studio.language.compiler import ReadPolicy, read_policy
+from policy_studio.language.diagnostics import PolicyError, Problem
 from policy_studio.runs.policy import CompiledPolicy, DataLike, Moment, PathLike
+from policy_studio.runs.row_refusals import refused_facts
 from policy_studio.runs.run import BaseRun
 
 __all__ = ["DataLike", "Moment", "PathLike", "Policy", "PolicyRun"]
+
+
+def _read(text: str, label: str) -> ReadPolicy:
+    read = read_policy(text, label)
+    if errors := list(refused_facts(read.book)):
+        raise PolicyError(errors, label)
+    return read
 
 
 class Policy(CompiledPolicy):
@@ -22,7 +30,7 @@ class Policy(CompiledPolicy):
     @classmethod
     def from_text(cls, text: str) -> Policy:
         """Read a policy. Raises PolicyError, whose `problems` are those that `lint` shows."""
-        return cls(read_policy(text))
+        return cls(_read(text, ""))
 
     @classmethod
     def load(cls, path: PathLike) -> Policy:
@@ -32,7 +40,7 @@ class Policy(CompiledPolicy):
     @classmethod
     def of_file(cls, text: str, path: Path | None, label: str = "") -> Policy:
         """Read a file's text and what it includes. Line endings do not count. Messages give `label` as their source."""
-        return cls(read_policy(whole_text(text, path), label), path)
+        return cls(_read(whole_text(text, path), label), path)
 
     @property
     def warnings(self) -> list[Problem]:

@@ -137,10 +137,10 @@ def _run_file(policy: Policy, path: Path, data: DataLike, as_of: Moment, applied
 
 def _rule_uses(book: Rulebook, applied: set[int]) -> Iterator[RuleUse]:
     """Yield each sentence and table row that states rules. It is exercised if one of its rules was applied."""
-    parts: dict[tuple[int, int], list[int]] = {}
+    parts: dict[tuple[int, int], list[int]] = {}  # One sentence may give the rules of several predicates.
     for rule in book.rules:
         if rule.sentence > 0:
-            parts.setdefault((rule.sentence, rule.row_line), []).append(rule.number)
+            parts.setdefault((rule.origin.start, rule.row_line), []).append(rule.number)
     lines = book.text.split("\n")
     for numbers in parts.values():
         rule = book.rules[numbers[0] - 1]

@@ -20,13 +20,14 @@ from policy_studio.evidence.schema import column_name
 from policy_studio.language.diagnostics import closest, did_you_mean
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lowering.datetimes import Zone
-from policy_studio.language.printer import English, capitalised, name_text, sentence, value_text
+from policy_studio.language.printer import English, capitalised, listed, name_text, sentence, value_text
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Atom, Evidence, Fact, Record, Source, names_in
 from policy_studio.logic.rules import Predicate, Rulebook, Whether
 from policy_studio.logic.terms import DATE_KIND, Constant, Statement
 from policy_studio.logic.values import Text, Type, Value
+from policy_studio.runs.row_refusals import require_unrefused
 
 YES: Final = "yes"
 NO: Final = "no"
@@ -87,6 +88,8 @@ def choices_for(predicate: Predicate) -> tuple[str, ...]:
     """Return the texts that may be typed for a predicate, or none if its value is free."""
     if predicate.type is None:
         return YES, NO
+    if predicate.type.is_list:
+        return ()
     if predicate.type.choices and predicate.optional:
         return (*predicate.type.choices, NONE)
     return tuple(predicate.type.choices)
@@ -139,6 +142,7 @@ def with_typed(policy: Policy, data: Data, typed: Sequence[TypedFact], actor: st
     for kind, new in added.finish().records.items():
         old = records.get(kind, {})
         changed = {name: _merged(old[name], one) if name in old else one for name, one in new.items()}
+        require_unrefused(book, kind, [changed[name] for name, one in new.items() if one.facts])
         records[kind] = ChainMap(changed, old)  # type: ignore[arg-type]  # it is never written to
     return replace(data, evidence=replace(evidence, records=records), problems=(*notes, *data.problems))
 
@@ -246,6 +250,9 @@ def _hint(predicate: Predicate) -> str:
         hint = "a number like 12.5%"
     elif wanted.base == "number":
         hint = f"a number like {value_text(12 if wanted.whole else 1250, wanted)}"
+    elif wanted.is_list:
+        hint = f"any of {listed(wanted.choices, most=10)}" if wanted.choices else "one item or more"
+        hint += ", with semicolons between them"
     elif wanted.base == "record":
         hint = f"the name of {with_article(wanted.unit)}"
     else:

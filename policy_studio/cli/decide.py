@@ -94,6 +94,8 @@ def decide(
     if not as_json:
         print_lines(_summary_lines(summary, decided.first_decisions, log))
     decided.write_table()
+    if decided.table and not as_json:
+        print_lines(f"The outcomes about other things are in {path}." for path in decided.table.further_files)
     if as_json:
         print_json(_summary_json(summary))
     return FOUND if summary.refused_rows else 0
@@ -117,6 +119,7 @@ def _summary_json(summary: RunSummary) -> dict[str, object]:
         "policy": summary.policy,
         "approved": summary.approved,
         "refused_rows": summary.refused_rows,
+        "out_of_scope": summary.out_of_scope,
         "problems": list(map(problem_json, summary.problems)),
         "warnings": summary.warnings,
         "earlier_records": summary.earlier_records,
@@ -156,8 +159,12 @@ def _summary_lines(summary: RunSummary, shown: Mapping[int, Decision], log: Path
         totals = ", ".join(f"{count:,} {_TOTALS.get(kind, kind)}" for kind, count in summary.answers.items())
         yield ""
         yield f"Checked and recorded {counted(summary.decisions, 'decision')} in {log}: {totals}."
+    elif summary.out_of_scope or summary.warnings:
+        yield f"There was no case to decide, as run {summary.run} in {log} says."
     else:
         yield f"There was no record to decide, as run {summary.run} in {log} says. Give the records with --data."
+    if summary.out_of_scope:
+        yield f"{counted(summary.out_of_scope, 'case')} {'is' if summary.out_of_scope == 1 else 'are'} out of scope."
     if summary.earlier_records:
         yield f"The rules also read {counted(summary.earlier_records, 'record')} of earlier runs."
     approval = "was approved beforehand" if summary.approved else "has no approval"

@@ -22,7 +22,7 @@ from policy_studio.evidence.sources import Sources
 from policy_studio.evidence.spill import SpillStore
 from policy_studio.evidence.tables.days import read_days
 from policy_studio.evidence.tables.duplicates import SharedIds
-from policy_studio.evidence.tables.kinds import KindTable
+from policy_studio.evidence.tables.kinds import KindTable, RowJudge
 from policy_studio.evidence.tables.relations import RelationTable
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.inflection import plural
@@ -38,18 +38,20 @@ from policy_studio.logic.rules import Rulebook
 HELD_CELLS: Final = 2_000_000
 
 
-def load_data(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions | None = None) -> Data:
+def load_data(
+    policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions | None = None, judge: RowJudge | None = None
+) -> Data:
     """Read the files and folders as the policy's evidence.
 
-    Bad rows are reported in the result; an unusable file raises InputError.
+    Bad rows are reported in the result; an unusable file raises InputError. A policy that refuses rows needs a `judge`.
     """
     if not paths:
         return Data(RecordBuilder(policy.book).finish())
     with collector_paused():
-        return _load(policy, paths, options or ReadingOptions())
+        return _load(policy, paths, options or ReadingOptions(), judge)
 
 
-def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) -> Data:
+def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions, judge: RowJudge | None) -> Data:
     book = policy.book
     schema, builder = Schema(book), RecordBuilder(book)
     sources, matcher = Sources(schema, options.encoding), TableMatcher(schema, options)
@@ -84,7 +86,7 @@ def _load(policy: ReadPolicy, paths: Sequence[Path], options: ReadingOptions) ->
     accounts: list[TableAccount] = []
     store = SpillStore() if sum(table.cell_count for table in tables) > HELD_CELLS else None
     for table in tables:
-        accounts.append(table.read(reader, builder, shared, store))
+        accounts.append(table.read(reader, builder, shared, store, judge))
         problems += table.problems
     relations = [RelationTable(grid, predicate, reader) for grid, predicate in matcher.relations]
     for relation in relations:

@@ -56,7 +56,7 @@ class Schema:
     def _table_names(self) -> Iterator[tuple[Holding, list[str]]]:
         for kind in self.kinds:
             yield Holding("kind", kind), _singular_and_plurals(kind)
-        for name in self.book.days:
+        for name in (*self.book.days, *self.book.recurring_days):
             yield Holding("days", name), _singular_and_plurals(name)
         for predicate in self.relations:
             verb, _, rest = phrase(predicate).partition(" ")

@@ -84,11 +84,11 @@ class _StepTracer(Tracer):
     """Traces conditions with only a step's premises, and so also meets parts that the step does not rest on."""
 
     model_knows: evaluator.Knowledge | None = None
-    not_given: dict[Atom, None]
+    blanks: dict[Atom, None]
 
     def given(self, atom: Atom) -> int:
         if (truth := super().given(atom)) == FAILS:
-            self.not_given[atom] = None
+            self.blanks[atom] = None
         return truth
 
     def _candidates(
@@ -150,7 +150,7 @@ class Certified:
     def tracer(self, knowledge: Knowledge, inlines: Callable[[Atom], bool] | None = None) -> Tracer:
         """Return a tracer that has this knowledge as its premises."""
         tracer = _StepTracer(self.context, knowledge, inlines)
-        tracer.model_knows, tracer.not_given = self._model_knows, self.not_given
+        tracer.model_knows, tracer.blanks = self._model_knows, self.not_given
         return tracer
 
     def atom(self, entry: Json) -> Atom:

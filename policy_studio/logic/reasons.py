@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from policy_studio.logic.priority import superior_rules
-from policy_studio.logic.rules import Rule
+from policy_studio.logic.rules import Query, Rule, Whether
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
@@ -16,6 +16,7 @@ from policy_studio.logic.terms import (
     Expression,
     Not,
     Some,
+    Statement,
     Variable,
     all_of,
     substituted,
@@ -43,6 +44,38 @@ def reason_tests(rules: Sequence[Rule]) -> dict[str, tuple[ReasonTest, ...]]:
         if rule.predicate in by_predicate:
             by_predicate[rule.predicate].append(rule)
     return {key: _tests(own) for key, own in by_predicate.items()}
+
+
+def reasons_to_try(tests: Mapping[str, Sequence[ReasonTest]], query: Query, answer: bool) -> dict[str, Condition]:
+    """Return each message that could be a reason for this answer, with the condition under which it is one."""
+    asked = query.condition if isinstance(query, Whether) else None
+    if isinstance(asked, Not):
+        asked, answer = asked.condition, not answer
+    if not isinstance(asked, Statement):
+        return {}
+    own = tests.get(asked.predicate, ())
+    return {test.message: test.about(asked.arguments) for test in own if test.outcome == answer}
+
+
+class Messages(NamedTuple):
+    """The author's messages that are reasons for an answer, and those of which that is Unknown."""
+
+    true: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, messages: Iterable[str], truths: Iterable[object]) -> Messages:
+        """Sort the messages by their truths. Each is True, False or an Unknown."""
+        pairs = list(zip(messages, truths, strict=True))
+        unknown = (message for message, truth in pairs if not isinstance(truth, bool))
+        return cls(tuple(message for message, truth in pairs if truth is True), tuple(unknown))
+
+    def lines(self) -> list[str]:
+        return [*self.true, *(f"{message} (unknown)" for message in self.unknown)]
+
+    def as_reason(self, by_the_proof: str = "") -> str:
+        """Return them as one text. Where none is true, the reason that the proof gives must come first."""
+        return " ".join(filter(None, [by_the_proof, "; ".join(self.lines())]))
 
 
 def _tests(rules: Sequence[Rule]) -> tuple[ReasonTest, ...]:

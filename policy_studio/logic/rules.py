@@ -199,6 +199,10 @@ class RowRefusal:
     condition: Condition
     origin: Origin
 
+    @property
+    def quoted(self) -> str:
+        return f"the sentence “{' '.join(self.origin.text.split())}”"
+
 
 @value_object
 class Guarantee:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date
 from typing import Final, TypeAlias, TypeVar, assert_never, cast
 
 from policy_studio.logic.operators import AggregateOperator, ComparisonOperator, Operator
 from policy_studio.logic.value_object import value_object
-from policy_studio.logic.values import Type, Value
+from policy_studio.logic.values import DATE, Type, Value
 
 DATE_KIND: Final = "date"
 
@@ -134,6 +135,11 @@ def date_range(variable: Variable, condition: Condition) -> tuple[Expression, Ex
     test = conjuncts(condition)[0]
     assert isinstance(test, Comparison) and test.operator == "between" and test.arguments[0] == variable
     return test.arguments[1], test.arguments[2]
+
+
+def argument_of(kind: str, name: str) -> Constant:
+    """Return the record of this kind and name, or the date that the name writes."""
+    return Constant(date.fromisoformat(name), DATE) if kind == DATE_KIND else Constant(name, Type("record", kind))
 
 
 def all_of(*parts: Condition) -> Condition:

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property, partial, wraps
-from typing import Concatenate, Final, ParamSpec, TypeVar, assert_never
+from typing import Any, Concatenate, Final, ParamSpec, TypeVar, assert_never
 
 from policy_studio.logic import json_codec
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
 from policy_studio.logic.errors import LimitError
 from policy_studio.logic.field_columns import rows_marked
 from policy_studio.logic.json_codec import Json
+from policy_studio.logic.reasons import Messages, reasons_to_try
 from policy_studio.logic.records import Atom, Evidence
 from policy_studio.logic.rules import Query, Question, What, Whether, Which, asked_term, query_term
-from policy_studio.logic.terms import predicates_in
-from policy_studio.logic.values import Unknown
+from policy_studio.logic.terms import DATE_KIND, Condition, Term, Variable, predicates_in
+from policy_studio.logic.values import UNKNOWN, Unknown
 from policy_studio.reasoner.facts import Facts
 from policy_studio.reasoner.fetched_facts import Fetch, FetchedFacts
 from policy_studio.reasoner.fixpoint.readings import Reading
@@ -30,6 +31,8 @@ from policy_studio.reasoner.proof.premises import Support
 from policy_studio.reasoner.proof.prover import Prover, Steps, Work
 from policy_studio.reasoner.proof.unfounded_steps import prove_unfounded
 from policy_studio.reasoner.relational.answers import answers_in
+from policy_studio.reasoner.relational.frames import Frame
+from policy_studio.reasoner.relational.vectors import by_row
 from policy_studio.reasoner.semantics.trace import Node
 from policy_studio.reasoner.semantics.tracer import Tracer
 from policy_studio.reasoner.semantics.truth import CLOSED, FAILS, FALSE, HOLDS, TRUE, VALUE
@@ -168,6 +171,31 @@ class Session:
             return None
         self.model.prepare([asked_term(query).predicate])
         return answers_in(columns, query, self.model.in_conflict)
+
+    @_within_limits
+    def evaluated(self, term: Term, variables: Sequence[Variable], rows: Sequence[tuple[str, ...]]) -> Sequence[Any]:
+        """Return a term's value for each row of names or written dates. A condition is True, False or Unknown."""
+        model = self.model
+        model.prepare(predicates_in(term))
+        columns = {
+            variable.name: list(map(date.fromisoformat, column)) if variable.kind == DATE_KIND else column
+            for variable, column in zip(variables, zip(*rows, strict=True), strict=False)
+        }
+        found: Sequence[Any]
+        if rows and model.relational and model.relational.can_evaluate(term):
+            found = by_row(model.relational.evaluator.vector(term, Frame(len(rows), columns)), len(rows))
+        else:
+            choices = ({name: column[row] for name, column in columns.items()} for row in range(len(rows)))
+            judge = model.judge
+            found = [judge.truth(term, it) if isinstance(term, Condition) else judge.value(term, it) for it in choices]
+        return list(map((UNKNOWN, True, False).__getitem__, found)) if isinstance(term, Condition) else found
+
+    def messages(self, query: Query, answer: Answer) -> Messages:
+        """Return the author's reasons for an answer to the query, unchecked. Only True and False have any."""
+        if answer.kind not in ("True", "False"):
+            return Messages()
+        tests = reasons_to_try(self.model.plan.reasons, query, answer.kind == "True")
+        return Messages.of(tests, (self.evaluated(test, [], [()])[0] for test in tests.values()))
 
     @_within_limits
     def unknown_causes(self, question: Question, *, abridged: bool = False) -> list[UnknownCause]:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from policy_studio.logic.graphs import components_in_order
 from policy_studio.logic.priority import superior_rules
+from policy_studio.logic.reasons import ReasonTest, reason_tests
 from policy_studio.logic.rules import Predicate, Rule, Rulebook
 from policy_studio.logic.terms import Given, Operation, Read, Statement, Term, Variable, predicates_in, walk
 from policy_studio.logic.value_object import identity_object
@@ -78,6 +79,10 @@ class Plan:
         for rule in self.book.rules:
             found |= sites_of_rule(rule, self.strata[rule.predicate].recursive)
         return found
+
+    @cached_property
+    def reasons(self) -> dict[str, tuple[ReasonTest, ...]]:
+        return reason_tests(self.book.rules)
 
     def _index_rule(self, key: str, rule: Rule) -> None:
         """Note what the rule reads, and whether it is a default."""

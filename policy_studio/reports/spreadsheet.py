@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Final, NamedTuple, TypeAlias
@@ -21,6 +21,7 @@ _CONTROL: Final = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e
 _BATCH_ROWS: Final = 2_000
 _EXCEL_ROWS: Final = 1_048_576
 _EXCEL_CHARACTERS: Final = 32_767
+_TITLE_CHARACTERS: Final = 27  # Excel allows 31, and a number may follow.
 _EXCEL_DIGITS: Final = 15
 _WIDEST_COLUMN: Final = 90
 _MEASURED_ROWS: Final = 500
@@ -97,8 +98,8 @@ def _write_workbook(draft: Path, sheets: Sequence[OutputSheet], path: Path, wait
     for sheet in sheets:
         rows, room = iter(sheet.rows), _EXCEL_ROWS - 1
         # What does not fit on a sheet goes on in "Data problems 2", and so on.
-        for part, start in enumerate(range(0, len(sheet.rows) or 1, room), 1):
-            page = workbook.add_worksheet(sheet.title if part == 1 else f"{sheet.title} {part}")
+        for start in range(0, len(sheet.rows) or 1, room):
+            page = workbook.add_worksheet(_free_title(sheet.title, workbook.sheetnames))
             _write_headings(page, sheet, heading)
             for number, row in enumerate(islice(rows, room), 1):
                 for column, entry in enumerate(row):
@@ -109,6 +110,13 @@ def _write_workbook(draft: Path, sheets: Sequence[OutputSheet], path: Path, wait
     except XlsxFileError as error:
         cause = getattr(error.args[0], "strerror", None) or error
         raise InputError(f"{path} cannot be written: {cause}.") from None
+
+
+def _free_title(wanted: str, taken: Iterable[str]) -> str:
+    """Return a title that Excel allows for a sheet and that none has yet, by cutting it short and numbering it."""
+    stem, used = re.sub(r"[][:*?/\\']", " ", wanted)[:_TITLE_CHARACTERS].strip(), set(map(str.casefold, taken))
+    titles = chain([stem], (f"{stem} {number}" for number in count(2)))
+    return next(title for title in titles if title.casefold() not in used)
 
 
 def _write_headings(page: Any, sheet: OutputSheet, style: Any) -> None:

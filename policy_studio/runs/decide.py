@@ -23,6 +23,7 @@ from policy_studio.logic.progress import Progress
 from policy_studio.logic.records import Selection
 from policy_studio.logic.rules import Question
 from policy_studio.logic.terms import ALWAYS
+from policy_studio.reasoner.sites import sites_of_question
 from policy_studio.runs.blocks import Block
 from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.collation import Collation, in_blocks
@@ -116,7 +117,8 @@ def _in_sets(
             done += len(results.places) * len(groups[results.group].outcomes)
         report(done)
     source = SelectedMembers(selections, run.session.model.facts)
-    checked = CheckedRun(run.session, lambda _: source)
+    # The test of an author's reason may range over records by itself, and the run has no selections for that.
+    checked = CheckedRun(run.session, lambda it: run.selections_for(it) if sites_of_question(it) else source)
     return DecidedRun(records, "sets", checked, run.decision_class, selections, partial(_blocks, collation, groups))
 
 

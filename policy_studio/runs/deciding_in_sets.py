@@ -3,23 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any, Final, NamedTuple
 
 from policy_studio.audit.payloads import loads
 from policy_studio.checker.batch.asked import Selections
+from policy_studio.checker.batch.set_checker import SetChecker
+from policy_studio.checker.kernel.errors import require
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import CheckFailed
 from policy_studio.logic.gc_pause import collector_paused, free_recent_cycles
+from policy_studio.logic.reasons import Messages, reasons_to_try
 from policy_studio.logic.records import Evidence
 from policy_studio.reasoner.relational.answers import texts_of
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.collation import Results
-from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.partition import Cases, Partition, cases_in
 from policy_studio.runs.questions import OutcomeQuestions, reasoned
 from policy_studio.runs.selected_members import SelectedMembers
-from policy_studio.runs.set_check import agrees, checking, disagreement, set_checker, worked_out
+from policy_studio.runs.set_check import (
+    agrees,
+    checkers_cases,
+    checking,
+    disagreement,
+    evaluated,
+    set_checker,
+    worked_out,
+)
+
+_OUTCOMES: Final = "the run's outcomes"
 
 
 class Task(NamedTuple):
@@ -45,8 +58,11 @@ def decide_partition(task: Task) -> DecidedPartition:
     with collector_paused():
         session = partition.session(task.evidence)
         all_cases = list(cases_in(partition, session))
-        checked, selections = _checked(task, all_cases)
-        reasons = None if task.templates is None else _Reasons(session, selections, task.templates)
+        checker, checked = _checked(task, all_cases)
+        with checking(_OUTCOMES):
+            selections = checker.selections()
+        reasons = None if task.templates is None else _Reasons(session, checker, selections, task.templates)
+        del checker
         results = []
         for cases, by_outcome in zip(all_cases, checked, strict=True):
             outcomes = cases.group.outcomes
@@ -59,12 +75,15 @@ def decide_partition(task: Task) -> DecidedPartition:
     return DecidedPartition(results, selections)
 
 
-def _checked(task: Task, all_cases: Sequence[Cases]) -> tuple[list[list[list[Any]]], Selections]:
-    """Return the set checker's answers by group and outcome, with the selections that it asks."""
-    with checking("the run's outcomes"):
-        checker = set_checker(task.partition, loads(task.entries))
-        answers = [[worked_out(checker, cases, asked) for asked in cases.group.outcomes] for cases in all_cases]
-        return answers, checker.selections()
+def _checked(task: Task, all_cases: Sequence[Cases]) -> tuple[SetChecker, list[list[list[Any]]]]:
+    """Return the set checker, with its answers by group and outcome. It must choose the same subjects."""
+    with checking(_OUTCOMES):
+        entries = loads(task.entries)
+        checker = set_checker(task.partition, entries)
+        if any(cases.group.leader.is_chosen for cases in all_cases):
+            pairs = zip(all_cases, checkers_cases(checker, task.partition, entries), strict=True)
+            require(all(ours.subjects == theirs.subjects for ours, theirs in pairs), "The rules choose other cases.")
+        return checker, [[worked_out(checker, cases, asked) for asked in cases.group.outcomes] for cases in all_cases]
 
 
 def _require_agreement(
@@ -81,21 +100,44 @@ def _require_agreement(
 
 
 class _Reasons:
-    """Finds the main reason for each of a partition's decisions, from proofs on demand."""
+    """Finds the reason for each of a partition's decisions: the author's messages, or else that of its proof."""
 
-    def __init__(self, session: Session, selections: Selections, templates: dict[Any, Any]) -> None:
+    def __init__(
+        self, session: Session, checker: SetChecker, selections: Selections, templates: dict[Any, Any]
+    ) -> None:
         from policy_studio.runs.reasons import PartitionReasons  # Most runs need no reasons.
 
         self._session = session
+        self._checker = checker if session.model.plan.reasons else None  # It is large, so it is kept only if needed.
         self._source = SelectedMembers(selections, session.model.facts)
-        self._by_rows = PartitionReasons(session, self._prover, templates)
+        self._by_proof = PartitionReasons(session, self._prover, templates)
 
     def _prover(self) -> CheckedRun:
         return CheckedRun.on_demand(self._session, self._source)
 
     def of(self, cases: Cases, asked: OutcomeQuestions, answers: Sequence[Answer]) -> Sequence[str]:
-        if cases.rows:
-            return self._by_rows.of(asked, cases.rows, answers)
-        prover, kinds = self._prover(), cases.group.kinds
-        questions = (asked.about(list(zip(kinds, names, strict=True))) for names in cases.subjects)
-        return [CheckedDecision(prover, question).reason() for question in questions]
+        messages = self._messages(cases, asked, answers)
+        unexplained = [row for row in range(len(answers)) if row not in messages or not messages[row].true]
+        by_proof = self._by_proof.of(asked, cases, {row: answers[row] for row in unexplained})
+        for row, own in messages.items():
+            by_proof[row] = own.as_reason(by_proof.get(row, ""))
+        return list(map(by_proof.__getitem__, range(len(answers))))
+
+    def _messages(self, cases: Cases, asked: OutcomeQuestions, answers: Sequence[Answer]) -> dict[int, Messages]:
+        """Return the author's reasons for each answer that can have any, once the set checker has confirmed them."""
+        found: dict[int, Messages] = {}
+        variables = asked.outcome.variables
+        for kind in ("True", "False"):
+            tests = reasons_to_try(self._session.model.plan.reasons, asked.outcome.query, kind == "True")
+            if not tests or not (rows := [row for row, answer in enumerate(answers) if answer.kind == kind]):
+                continue
+            assert self._checker is not None
+            subjects = [cases.subjects[row] for row in rows]
+            ours = [self._session.evaluated(test, variables, subjects) for test in tests.values()]
+            with checking(f"the reasons for “{asked.name}”"):
+                theirs = [evaluated(self._checker, test, variables, subjects) for test in tests.values()]
+                require(ours == theirs, "The rules give other reasons.")
+            found.update(
+                zip(rows, map(cache(partial(Messages.of, tuple(tests))), zip(*ours, strict=True)), strict=True)
+            )
+        return found

@@ -14,7 +14,9 @@ from policy_studio.language.printer import English
 from policy_studio.logic.answers import UNKNOWN_ANSWER, Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
-from policy_studio.logic.rules import Question
+from policy_studio.logic.reasons import Messages, reasons_to_try
+from policy_studio.logic.rules import Question, Whether
+from policy_studio.logic.values import UNKNOWN
 from policy_studio.reasoner.session import Conclusion, Session
 from policy_studio.runs.blocks import Block, by_subject
 from policy_studio.runs.checked_run import CheckedRun
@@ -146,7 +148,7 @@ class CheckedDecision:
         return self._prover.session.certificate(self._question, self._answer, self.conclusion())
 
     def reason(self) -> str:
-        """Return the main reason in one sentence. It is read from the run's checked proof, without a certificate."""
+        """Return the author's reasons or else, in one sentence, the main reason in the run's checked proof."""
         return self._reason
 
     @cached_property
@@ -154,10 +156,26 @@ class CheckedDecision:
         if self.over_budget:
             return self.warnings[0]
         if self._answer.kind != "Unknown":
-            return self.reason_in(English)
+            return self.messages.as_reason("" if self.messages.true else self.reason_in(English))
         self.conclusion()
         session = self._prover.session
         return " ".join(unknown_reasons(session.model, session.unknown_causes(self._question, abridged=True)))
+
+    @cached_property
+    def messages(self) -> Messages:
+        """The reasons that the policy's author gave for this answer. The checker has passed each."""
+        if self.over_budget or self._answer.kind not in ("True", "False"):
+            return Messages()
+        tests = reasons_to_try(
+            self._checked.session.model.plan.reasons, self._question.query, self._answer.kind == "True"
+        )
+        truths: list[object] = []
+        for message, test in tests.items():
+            reason = CheckedDecision(self._checked, Question(f"{self.question} ({message})", Whether(test)))
+            if reason.answer.kind != "False":
+                reason.conclusion()
+            truths.append({"True": True, "False": False}.get(reason.answer.kind, UNKNOWN))
+        return Messages.of(tests, truths)
 
     def reason_in(self, voice: Voice) -> str:
         """Return the main reason as this voice words it. The answer must not be Unknown."""

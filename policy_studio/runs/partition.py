@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import product
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from policy_studio.audit.stored.runs import as_of_time
@@ -20,7 +19,8 @@ from policy_studio.logic.records import Evidence
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
-from policy_studio.runs.questions import OutcomeGroup, outcome_groups
+from policy_studio.runs.choosing import Evaluate, choose
+from policy_studio.runs.questions import OutcomeGroup, Subject, outcome_groups
 
 
 class RunSetting(NamedTuple):
@@ -83,6 +83,7 @@ class Partition:
     shares: Mapping[str, Share]  # by kind
     unasked: Mapping[str, Collection[str]]  # by predicate, the records of which only other partitions ask it
     is_first: bool  # The first also decides what is about no row of a table.
+    chosen: Mapping[int, Sequence[Subject]] = field(default_factory=dict)  # by group, if they are not to be chosen anew
 
     @classmethod
     def of(
@@ -100,21 +101,32 @@ class Partition:
         """Return a session that reasons in sets over its evidence."""
         return Session(self.setting.plan, evidence, as_of_time(self.setting.run), in_bulk=True)
 
-    def cases(self, names: Mapping[str, Sequence[str]], refused: Mapping[str, Collection[int]]) -> Iterator[Cases]:
+    def cases(
+        self, names: Mapping[str, Sequence[str]], refused: Mapping[str, Collection[int]], evaluate: Evaluate
+    ) -> Iterator[Cases]:
         """Yield what it decides, given the names of its records and the rows that were refused, by kind."""
         policy = self.setting.policy
         shares = {kind: share.without(refused.get(kind, ())) for kind, share in self.shares.items()}
 
-        def due(kind: str) -> Iterable[str]:
-            if kind in shares:
-                return map(names[kind].__getitem__, shares[kind].rows)
+        def due(kind: str, among: Mapping[str, Share] = shares) -> Iterable[str]:
+            if kind in among:
+                return map(names[kind].__getitem__, among[kind].rows)
             return policy.book.names.get(kind, ())
 
         for number, group in enumerate(outcome_groups(policy)):
-            if len(group.kinds) == 1 and (share := shares.get(group.kinds[0])) is not None:
-                yield Cases(number, group, list(zip(due(group.kinds[0]))), share.places, share.rows)
-            elif self.is_first:
-                subjects = list(product(*map(due, group.kinds)))
+            is_of_rows = len(group.kinds) == 1 and group.leader.grouping is None and number not in self.chosen
+            share = shares.get(group.kinds[0]) if is_of_rows else None
+            if share is None and not self.is_first:
+                continue
+            subjects = self.chosen.get(number)
+            if subjects is None:
+                subjects = choose(group.leader, due, partial(due, among=self.shares), evaluate).subjects
+            if share is not None:
+                if len(subjects) < len(share.rows):
+                    in_scope = set(subjects)
+                    share = share.without({row for row in share.rows if (names[group.kinds[0]][row],) not in in_scope})
+                yield Cases(number, group, subjects, share.places, share.rows)
+            else:
                 yield Cases(number, group, subjects, range(len(subjects)), None)
 
 
@@ -141,4 +153,4 @@ def cases_in(partition: Partition, session: Session) -> Iterator[Cases]:
         kind: {table.rows[name] for name, record in table.apart.items() if record.refused}
         for kind, table in tables.items()
     }
-    return partition.cases({kind: table.names for kind, table in tables.items()}, refused)
+    return partition.cases({kind: table.names for kind, table in tables.items()}, refused, session.evaluated)

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Final, TypeAlias
 
@@ -15,6 +15,7 @@ from policy_studio.evidence.model import Data
 from policy_studio.evidence.options import DataPaths, ReadingOptions, load_corrections
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.reasoner.stratification import Plan
+from policy_studio.runs.row_refusals import refused_rows, require_sentences_unrefused
 
 PathLike: TypeAlias = str | os.PathLike[str]
 DataLike: TypeAlias = PathLike | Iterable[PathLike] | Data | None
@@ -51,7 +52,10 @@ class CompiledPolicy:
             return load_data(self.read, [])
         if options is None:
             options = data.options if isinstance(data, DataPaths) else ReadingOptions()
-        return load_data(self.read, _paths_in(data), options.over(load_corrections(self.path)))
+        book, options = self.read.book, options.over(load_corrections(self.path))
+        loaded = load_data(self.read, _paths_in(data), options, partial(refused_rows, book))
+        require_sentences_unrefused(book, loaded.evidence)
+        return loaded
 
     def time_of_run(self, as_of: Moment, questions: Iterable[str] = ()) -> datetime | None:
         """Return the time that `today` and `now` mean in a run: `as_of`, or else the present.

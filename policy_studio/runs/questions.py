@@ -7,22 +7,24 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
-from itertools import product, starmap
+from itertools import product
 from string import digits
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+from policy_studio.checker.receipts.cases import records_of
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError, Problem, closest, did_you_mean
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import English, name_text
 from policy_studio.language.syntax.lexer import plain_forms
-from policy_studio.logic.answers import Answer
+from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import Evidence
-from policy_studio.logic.rules import Outcome, Question, Rule, Rulebook, What, Whether, Which, query_term
+from policy_studio.logic.rules import Outcome, Question, Rule, Rulebook, What, Whether, Which, asked_term, query_term
 from policy_studio.logic.terms import (
     DATE_KIND,
     Aggregate,
@@ -32,14 +34,19 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Term,
+    Variable,
+    argument_of,
     predicates_in,
     substituted,
     walk,
 )
-from policy_studio.logic.values import Type
+from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.relational.answers import about_each_record
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
+
+# What a decision is about has a record's name, or a date in ISO form, for each variable of its outcome.
+Subject: TypeAlias = tuple[str, ...]
 
 _MOST_SEARCHED = 10_000  # names, for a suggestion
 _FEWEST_BY_SHAPE = 200  # With fewer subjects each question is tried by itself, so that no name is quoted needlessly.
@@ -62,8 +69,16 @@ def outcome_name(book: Rulebook, outcome: Outcome) -> str:
     condition = outcome.query.condition
     statement = condition.condition if isinstance(condition, Not) else condition
     assert isinstance(statement, Statement)
-    subject = English(book.predicates).expression(statement.arguments[0])
-    return English(book.predicates).condition(condition).removeprefix(f"{subject} ").removeprefix("is ")
+    english = English(book.predicates)
+    subject, last = (english.expression(argument) for argument in (statement.arguments[0], statement.arguments[-1]))
+    words = english.condition(condition).removeprefix(f"{subject} ").removeprefix("is ")
+    if outcome.variables and outcome.variables[-1].kind == DATE_KIND:  # The date has a column of its own.
+        return words.removesuffix(f" on {last}")
+    return words
+
+
+def _numbered(variables: Sequence[Variable]) -> dict[Variable, Variable]:
+    return {variable: Variable(f"#{number}", variable.kind) for number, variable in enumerate(variables)}
 
 
 class OutcomeQuestions:
@@ -78,7 +93,7 @@ class OutcomeQuestions:
     def query_about(self, records: Sequence[Sequence[str]]) -> Whether | What:
         """Return the outcome's query with these records, each a kind and a name, in place of its variables."""
         bindings = zip(self.outcome.variables, records, strict=True)
-        values = {variable: Constant(name, Type("record", kind)) for variable, (kind, name) in bindings}
+        values = {variable: argument_of(kind, name) for variable, (kind, name) in bindings}
         asked = self.outcome.query
         if isinstance(asked, What):
             return What(substituted(asked.value, values))
@@ -87,7 +102,10 @@ class OutcomeQuestions:
     @property
     def meaning(self) -> Whether | What:
         """A query that is the same for two outcomes which differ only in what they call their variables."""
-        return self.query_about([(variable.kind, f"#{n}") for n, variable in enumerate(self.outcome.variables)])
+        asked, variables = self.outcome.query, _numbered(self.outcome.variables)
+        if isinstance(asked, What):
+            return What(substituted(asked.value, variables))
+        return Whether(substituted(asked.condition, variables))
 
     def about(self, records: Sequence[Sequence[str]], *, quoting: bool = False) -> Question:
         """Return the question about these records. Names are put in quotes if it would not be read back otherwise."""
@@ -106,22 +124,22 @@ class OutcomeQuestions:
         """Its query as the checker reads it, with the variables free."""
         return encode_query(Question("", self.outcome.query))
 
-    def texts(self, names: Sequence[str], shapes: Sequence[str | None] = ()) -> list[str]:
-        """Return the words of its question about each of many records, for an outcome with one variable.
+    def texts(self, subjects: Sequence[Subject], shapes: Sequence[tuple[str | None, ...]]) -> list[str]:
+        """Return the words of its question about each of many subjects, given the shapes of their names."""
+        kinds = [variable.kind for variable in self.outcome.variables]
+        frames: dict[tuple[str | None, ...], str] = {}  # By shape, this has the words with a gap for each name.
 
-        The `shapes` of their names serve for every outcome.
-        """
-        kind = self.outcome.variables[0].kind
-        frames: dict[str | None, list[str]] = {}  # by shape, the words before and after a name
-
-        def tried(name: str, shape: str | None) -> str:
-            text = self.about(((kind, name),), quoting=shape == _WORDS).text
-            if shape is not None and text.count(name) == 1:
-                frames[shape] = text.split(name)
+        def tried(names: Subject, shape: tuple[str | None, ...]) -> str:
+            text = self.about(list(zip(kinds, names, strict=True)), quoting=_WORDS in shape).text
+            pieces = re.split("|".join(map(re.escape, names)), text)
+            is_plain = None not in shape and all(text.count(name) == 1 for name in names)
+            frame = "%s".join(piece.replace("%", "%%") for piece in pieces)
+            if is_plain and len(pieces) == len(set(names)) + 1 == len(names) + 1 and frame % names == text:
+                frames[shape] = frame
             return text
 
-        pairs = zip(names, shapes or self.shapes(names), strict=True)
-        return [name.join(frames[shape]) if shape in frames else tried(name, shape) for name, shape in pairs]
+        pairs = zip(subjects, shapes, strict=True)
+        return [frames[shape] % names if shape in frames else tried(names, shape) for names, shape in pairs]
 
     def shapes(self, names: Sequence[str]) -> list[str | None]:
         """Return each name's shape. Names of one shape are read alike, so only one of them need be tried.
@@ -159,28 +177,38 @@ class OutcomeQuestions:
 
 
 class OutcomeGroup(NamedTuple):
-    """Outcomes whose variables are of the same kinds. They are decided together, subject by subject."""
+    """Outcomes that have the same subjects. They are decided together, subject by subject."""
 
     kinds: tuple[str, ...]
     outcomes: list[OutcomeQuestions]
 
+    @property
+    def leader(self) -> Outcome:
+        """The first outcome, whose `for` and `if` are those of all."""
+        return self.outcomes[0].outcome
+
 
 def outcome_groups(policy: ReadPolicy) -> list[OutcomeGroup]:
     """Return the policy's outcomes in groups, in the order of their decisions."""
-    by_kinds: dict[tuple[str, ...], list[OutcomeQuestions]] = defaultdict(list)
+    groups: dict[object, OutcomeGroup] = {}
     for outcome in policy.book.outcomes:
-        by_kinds[tuple(variable.kind for variable in outcome.variables)].append(OutcomeQuestions(policy, outcome))
-    return list(starmap(OutcomeGroup, by_kinds.items()))
+        kinds, grouping = tuple(variable.kind for variable in outcome.variables), outcome.grouping
+        scope = substituted(outcome.scope, _numbered(outcome.variables))
+        values = grouping and tuple(substituted(value, _numbered([grouping.member])) for value in grouping.values)
+        group = groups.setdefault((kinds, scope, values), OutcomeGroup(kinds, []))
+        group.outcomes.append(OutcomeQuestions(policy, outcome))
+    return list(groups.values())
 
 
-def question_texts(outcomes: Sequence[OutcomeQuestions], subjects: Sequence[tuple[str, ...]]) -> list[list[str]]:
+def question_texts(outcomes: Sequence[OutcomeQuestions], subjects: Sequence[Subject]) -> list[list[str]]:
     """Return, for each outcome of a group, the words of its question about each subject."""
     kinds = [variable.kind for variable in outcomes[0].outcome.variables]
-    if len(kinds) != 1 or len(subjects) < _FEWEST_BY_SHAPE:
+    if len(subjects) < _FEWEST_BY_SHAPE:
         return [[asked.about(list(zip(kinds, names, strict=True))).text for names in subjects] for asked in outcomes]
-    names = [name for (name,) in subjects]
-    shapes = outcomes[0].shapes(names)
-    return [asked.texts(names, shapes) for asked in outcomes]
+    columns = zip(kinds, zip(*subjects, strict=True), strict=True)
+    by_place = ([DATE_KIND] * len(names) if kind == DATE_KIND else outcomes[0].shapes(names) for kind, names in columns)
+    shapes = list(zip(*by_place, strict=True))
+    return [asked.texts(subjects, shapes) for asked in outcomes]
 
 
 class QuestionReader:
@@ -203,18 +231,28 @@ class QuestionReader:
 
 
 def reasoned(
-    session: Session, asked: OutcomeQuestions, subjects: Sequence[tuple[str, ...]], rows: Sequence[int] | None
+    session: Session, asked: OutcomeQuestions, subjects: Sequence[Subject], rows: Sequence[int] | None
 ) -> Sequence[Answer]:
     """Return the reasoner's answer to an outcome for each subject. The checker has yet to confirm them.
 
     If the subjects are records of one kind, `rows` says where they are in its table.
     """
     outcome = asked.outcome
-    kinds = [variable.kind for variable in outcome.variables]
-    if rows and about_each_record(outcome) and (answers := session.answers(kinds[0], outcome.query)) is not None:
+    kind = outcome.variables[0].kind if rows and about_each_record(outcome) else None
+    if rows and kind and (answers := session.answers(kind, outcome.query)) is not None:
         return answers if len(rows) == len(answers) else list(map(answers.__getitem__, rows))
-    queries = (asked.query_about(list(zip(kinds, names, strict=True))) for names in subjects)
-    return [session.answer(Question("", query)) for query in queries]
+    term = asked_term(outcome.query)
+
+    def answer(known: Any, *arguments: Any) -> Answer:
+        if isinstance(known, bool):
+            return TRUE_ANSWER if known else FALSE_ANSWER
+        if not isinstance(known, Unknown):
+            return Answer("value", known)
+        is_atom = not any(argument is None or isinstance(argument, Unknown) for argument in arguments)
+        return CONFLICT_ANSWER if is_atom and session.model.in_conflict((term.predicate, arguments)) else UNKNOWN_ANSWER
+
+    terms = query_term(outcome.query), *term.arguments
+    return list(map(answer, *(session.evaluated(it, outcome.variables, subjects) for it in terms)))
 
 
 def rules_needed(plan: Plan, terms: Sequence[Term]) -> list[Rule]:
@@ -259,13 +297,14 @@ def in_outcome_words(policy: ReadPolicy, question: Question) -> tuple[Question, 
 
     One that means an outcome takes that outcome's words, so that it is the same case however it was typed.
     """
-    named = named_in(question)
+    named, terms = named_in(question), walk(query_term(question.query))
+    dates = [(DATE_KIND, str(it.value)) for it in terms if isinstance(it, Constant) and type(it.value) is date]
     for outcome in policy.book.outcomes:
         asked = OutcomeQuestions(policy, outcome)
-        candidates = ([record for record in named if record[0] == variable.kind] for variable in outcome.variables)
-        for records in product(*candidates):
-            if asked.query_about(records) == question.query:
-                return replace(question, text=asked.about(records).text), records
+        candidates = ([it for it in (*named, *dates) if it[0] == variable.kind] for variable in outcome.variables)
+        for about in product(*candidates):
+            if asked.query_about(about) == question.query:
+                return replace(question, text=asked.about(about).text), records_of(about)
     return question, named
 
 

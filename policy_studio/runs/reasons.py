@@ -6,10 +6,11 @@ group is put into words, and its reason is filled in with the names and figures 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import date
 from functools import cached_property
-from typing import Final, TypeAlias, assert_never
+from typing import Final, NamedTuple, TypeAlias, assert_never
 
 from policy_studio.explain.certificate_view import Voice
 from policy_studio.explain.forms import MARK, Blank, Blanks, Template
@@ -19,25 +20,31 @@ from policy_studio.explain.unproved import last_step, unproved_reason
 from policy_studio.language.printer import English, name_text, value_text
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.rules import asked_term
-from policy_studio.logic.terms import Statement
+from policy_studio.logic.terms import DATE_KIND, Statement
 from policy_studio.reasoner.proof.missing_facts import unknown_causes
 from policy_studio.reasoner.semantics.truth import HOLDS, VALUE
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.decision import CheckedDecision
-from policy_studio.runs.grouping.cohort import SUBJECT, Cohort, Unshared, Waiting
+from policy_studio.runs.grouping.cohort import Cohort, Unshared, Waiting
 from policy_studio.runs.grouping.following import Atoms, Follower
 from policy_studio.runs.grouping.grounds import GroundsFollower
 from policy_studio.runs.grouping.rule_shapes import RuleShapes
 from policy_studio.runs.grouping.term_columns import TermColumns
 from policy_studio.runs.grouping.unknowns import UnknownFollower
-from policy_studio.runs.questions import OutcomeQuestions
+from policy_studio.runs.partition import Cases
+from policy_studio.runs.questions import OutcomeQuestions, Subject
 
 # By the path of its group. A template holds no name or figure, so all the partitions of a run can share these.
 Templates: TypeAlias = dict[Hashable, Template]
 
 # Each proof about a larger table goes through its rows, and there is a group for each of them.
 _MOST_PROVED_RULES: Final = 50
+
+
+class _Case(NamedTuple):
+    asked: OutcomeQuestions
+    records: Sequence[tuple[str, str]]
 
 
 class PartitionReasons:
@@ -59,50 +66,57 @@ class PartitionReasons:
     def _terms(self) -> TermColumns:
         return TermColumns(self._model, self._checked.session.model)
 
-    def of(self, asked: OutcomeQuestions, rows: Sequence[int], answers: Sequence[Answer]) -> list[str]:
-        """Return the reason for the answer of each of these rows, to an outcome that has one variable."""
-        table = self._model.facts.tables[asked.outcome.variables[0].kind]
+    def of(self, asked: OutcomeQuestions, cases: Cases, answers: Mapping[int, Answer]) -> dict[int, str]:
+        """Return the reason for each of these answers to an outcome. The keys are positions among the subjects."""
         by_kind: dict[str, list[int]] = {}
-        for row, answer in zip(rows, answers, strict=True):
+        for row, answer in answers.items():
             by_kind.setdefault(answer.kind, []).append(row)
         reasons: dict[int, str] = {}
         for kind, alike in by_kind.items():
             pending = [Waiting(alike)]
             while pending:
-                cohort = Cohort(table, pending.pop(), self._unique)
-                texts = self._shared(asked, kind, cohort)
+                cohort = Cohort(pending.pop(), self._unique)
+                first = list(zip(cases.group.kinds, cases.subjects[cohort.rows[0]], strict=True))
+                texts = self._shared(_Case(asked, first), kind, cohort, cases.subjects)
                 if texts is None:
-                    texts = [self._own(asked, kind, name) for name in cohort.columns[SUBJECT]]
+                    about = (list(zip(cases.group.kinds, cases.subjects[row], strict=True)) for row in cohort.rows)
+                    texts = [self._own(_Case(asked, records), kind) for records in about]
                 reasons.update(zip(cohort.rows, texts, strict=True))
                 pending += cohort.split_off
-        return list(map(reasons.__getitem__, rows))
+        return reasons
 
-    def _own(self, asked: OutcomeQuestions, kind: str, name: str) -> str:
-        """Return one record's reason, from its own proof unless its answer is Unknown."""
+    def _own(self, case: _Case, kind: str) -> str:
+        """Return one case's reason, from its own proof unless its answer is Unknown."""
         if kind == "Unknown":
-            return self._unknown(asked, name, English)
-        return self._decision(asked, name).reason()
+            return self._unknown(case, English)
+        return self._decision(case).reason_in(English)
 
-    def _decision(self, asked: OutcomeQuestions, name: str) -> CheckedDecision:
-        return CheckedDecision(self._checked, asked.about([(asked.outcome.variables[0].kind, name)]))
+    def _decision(self, case: _Case) -> CheckedDecision:
+        return CheckedDecision(self._checked, case.asked.about(case.records))
 
-    def _unknown(self, asked: OutcomeQuestions, name: str, voice: Voice) -> str:
-        context, query = self._checked.session.model, asked.query_about([(asked.outcome.variables[0].kind, name)])
+    def _unknown(self, case: _Case, voice: Voice) -> str:
+        context, query = self._checked.session.model, case.asked.query_about(case.records)
         self._model.renew_allowance()
         causes = unknown_causes(context, self._model.known, self._model.in_conflict, query, abridged=True)
         return " ".join(unknown_reasons(context, causes, voice))
 
-    def _shared(self, asked: OutcomeQuestions, kind: str, cohort: Cohort) -> Iterable[str] | None:
+    def _shared(self, case: _Case, kind: str, cohort: Cohort, subjects: Sequence[Subject]) -> Iterable[str] | None:
         """Narrow the cohort to one group and return its rows' reasons, or None if each needs its own."""
         if MARK in self._model.plan.book.text:
             return None
-        term, scope = asked_term(asked.outcome.query), {asked.outcome.variables[0]: SUBJECT}
-        cohort.note((asked.outcome.origin.start, asked.name, kind))
+        outcome, scope = case.asked.outcome, {}
+        term = asked_term(outcome.query)
+        cohort.note((outcome.origin.start, case.asked.name, kind))
         with suppress(Unshared):
+            for place, variable in enumerate(outcome.variables):
+                names = [subjects[row][place] for row in cohort.rows]
+                scope[variable] = cohort.bind(
+                    list(map(date.fromisoformat, names)) if variable.kind == DATE_KIND else names
+                )
             if kind == "Unknown":
                 follower = UnknownFollower(cohort, self._terms, self._shapes)
                 follower.follow(term, scope)
-                return self._filled(follower, None, lambda: self._unknown_template(asked, follower))
+                return self._filled(follower, None, lambda: self._unknown_template(case, follower))
             grounds = GroundsFollower(cohort, self._terms, self._shapes)
             if (atoms := grounds.atoms(term, scope)) is None:
                 return None
@@ -111,17 +125,17 @@ class PartitionReasons:
                 grounds.follow_conflict(atoms)
             else:
                 grounds.follow_known(atoms, want)
-            return self._filled(grounds, atoms, lambda: self._known_template(asked, kind, grounds, atoms, want))
+            return self._filled(grounds, atoms, lambda: self._known_template(case, kind, grounds, atoms, want))
         return None
 
     # Putting the first row into words
 
-    def _unknown_template(self, asked: OutcomeQuestions, follower: Follower) -> Template | None:
+    def _unknown_template(self, case: _Case, follower: Follower) -> Template | None:
         blanks = Blanks([column[0] for column in follower.cohort.columns], follower.figures(), {})
-        return blanks.template(self._unknown(asked, follower.cohort.columns[SUBJECT][0], blanks.voice))
+        return blanks.template(self._unknown(case, blanks.voice))
 
     def _known_template(
-        self, asked: OutcomeQuestions, kind: str, grounds: GroundsFollower, atoms: Atoms, want: int
+        self, case: _Case, kind: str, grounds: GroundsFollower, atoms: Atoms, want: int
     ) -> Template | None:
         """Return the template from the first row's checked proof, or from the model where a proof would not serve.
 
@@ -140,7 +154,7 @@ class PartitionReasons:
         elif is_in_loop:
             return None
         else:
-            decision = self._decision(asked, cohort.columns[SUBJECT][0])
+            decision = self._decision(case)
             if kind != "Conflict" and (rule and rule.number) not in self._last_rules(decision):
                 return None
             reason = decision.reason_in(blanks.voice)

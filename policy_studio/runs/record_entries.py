@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Final, Self
 
@@ -15,8 +15,9 @@ from policy_studio.logic.json_codec import Json, encode_scope
 from policy_studio.logic.rules import Question
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.session import Session
+from policy_studio.runs.choosing import can_be_split, scope_queries
 from policy_studio.runs.partition import Partition, RunSetting, at_rows
-from policy_studio.runs.questions import named_in, outcome_groups
+from policy_studio.runs.questions import Subject, named_in, outcome_groups
 
 PARTITION_ROWS: Final = 10_000
 _MOST_OUTCOMES: Final = 4  # With more outcomes, a partition has fewer rows.
@@ -30,11 +31,15 @@ class RecordEntries:
     setting: RunSetting
     payloads: Mapping[str, Sequence[bytes]]
     undecided: Mapping[str, Collection[int]]  # By kind, these rows are there only to be read.
+    # After an erasure, this has the logged subjects of each group of outcomes that has a `for` or an `if`.
+    chosen: Mapping[int, Sequence[Subject]] = field(default_factory=dict, kw_only=True)
 
     def whole(self) -> list[Partition]:
         """Return the one partition of the run, when it is not to be split."""
         rows = {kind: range(len(payloads)) for kind, payloads in self.payloads.items()}
-        return [Partition.of(self.setting, Rows(rows, rows, {}), self.undecided, is_first=True)]
+        return [
+            replace(Partition.of(self.setting, Rows(rows, rows, {}), self.undecided, is_first=True), chosen=self.chosen)
+        ]
 
     def split(self, more: Iterable[Json] = ()) -> list[Partition]:
         """Return the partitions of a run of outcomes. Each can also answer the queries in `more` for its own rows."""
@@ -43,7 +48,10 @@ class RecordEntries:
         # Only one partition could answer an outcome that names its record, and each must be asked every query.
         if any(named_in(Question("", asked.outcome.query)) for asked in outcomes):
             return self.whole()
-        queries = [*(asked.encoded for asked in outcomes), *more]
+        if self.chosen or not all(can_be_split(asked.outcome) for asked in outcomes):
+            return self.whole()
+        queries = [query for asked in outcomes for query in (asked.encoded, *scope_queries(asked.outcome))]
+        queries += more
         sizes = {kind: len(payloads) for kind, payloads in self.payloads.items()}
         rows = max(1, PARTITION_ROWS * _MOST_OUTCOMES // max(len(outcomes), _MOST_OUTCOMES))
         cuts = split_run(setting.encoded_policy, setting.run, queries, sizes, self.parsed, rows)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import chain, filterfalse, product
@@ -19,6 +19,7 @@ from policy_studio.reasoner.model import SelectionSource
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.blocks import Block
 from policy_studio.runs.checked_run import CheckedRun
+from policy_studio.runs.choosing import Choice, choose, ungrouped_warning
 from policy_studio.runs.decision import DecisionT, block_decisions
 from policy_studio.runs.policy import CompiledPolicy
 from policy_studio.runs.questions import (
@@ -51,7 +52,8 @@ class BaseRun(Generic[DecisionT]):
         self.data = data
         self.undecided = undecided or {}
         self.session = Session(policy.plan, data.evidence, now)
-        self.checked = CheckedRun(self.session, self._selections_for)
+        self.checked = CheckedRun(self.session, self.selections_for)
+        self._choices: dict[Outcome, Choice] = {}
 
     def with_data(self, data: Data, undecided: Mapping[str, Collection[str]]) -> Self:
         """Return a run of the same policy at the same time, over other data."""
@@ -88,8 +90,9 @@ class BaseRun(Generic[DecisionT]):
             yield from answered_by_partition(self.session, self.undecided)
             return
         for kinds, outcomes in outcome_groups(self.policy.read):
-            subjects = list(product(*(self._due(kind) for kind in kinds)))
-            rows = [facts.names[kinds[0]][name] for (name,) in subjects] if len(kinds) == 1 else None
+            subjects = self._choice(outcomes[0].outcome).subjects
+            is_of_rows = len(kinds) == 1 and outcomes[0].outcome.grouping is None
+            rows = [facts.names[kinds[0]][name] for (name,) in subjects] if is_of_rows else None
             yield Block(
                 outcomes, kinds, subjects, [reasoned(self.session, asked, subjects, rows) for asked in outcomes]
             )
@@ -103,13 +106,40 @@ class BaseRun(Generic[DecisionT]):
             outcomes = list(map(len, self.subjects().values()))
             return len(outcomes), sum(outcomes)
         subjects = decisions = 0
-        for kinds, group in outcome_groups(self.policy.read):
-            count = math.prod(len(self.session.model.facts.names[kind]) - len(self._left_out(kind)) for kind in kinds)
-            if len(kinds) > 1:
-                _require_few(group[0].outcome, count)
+        for _, group in outcome_groups(self.policy.read):
+            leader = group[0].outcome
+            count = len(self._choice(leader).subjects) if leader.is_chosen else self._combinations(leader)
             subjects += count
             decisions += count * len(group)
         return subjects, decisions
+
+    def _combinations(self, outcome: Outcome) -> int:
+        """Return how many combinations of records the outcome's variables have. Raise LimitError for too many."""
+        names = self.session.model.facts.names
+        count = math.prod(len(names[it.kind]) - len(self._left_out(it.kind)) for it in outcome.variables)
+        if len(outcome.variables) > 1:
+            _require_few(outcome, count)
+        return count
+
+    def _choice(self, outcome: Outcome) -> Choice:
+        """Return the outcome's subjects. They are kept where a `for` or an `if` had to be worked out."""
+        if outcome in self._choices:
+            return self._choices[outcome]
+        if outcome.grouping is None:
+            self._combinations(outcome)
+        choice = choose(outcome, self._due, self._own, self.session.evaluated)
+        return self._choices.setdefault(outcome, choice) if outcome.is_chosen else choice
+
+    def passed_over(self) -> tuple[int, list[str]]:
+        """Return how many decisions are out of scope, and a warning for the records that give a `for` no subject."""
+        out_of_scope, warnings = 0, []
+        for group in outcome_groups(self.policy.read):
+            if group.leader.is_chosen:
+                choice = self._choice(group.leader)
+                out_of_scope += choice.out_of_scope * len(group.outcomes)
+                if choice.ungrouped:
+                    warnings.append(ungrouped_warning(self.session.book, group.leader, choice.ungrouped))
+        return out_of_scope, warnings
 
     def picks_records(self) -> bool:
         """Return True if an outcome picks its records by a condition. Raise InputError if there is no outcome."""
@@ -126,6 +156,11 @@ class BaseRun(Generic[DecisionT]):
         by_records: dict[tuple[tuple[str, str], ...], list[OutcomeQuestions]] = {}
         for outcome in self.policy.read.book.outcomes:
             asked = OutcomeQuestions(self.policy.read, outcome)
+            if outcome.is_chosen:
+                kinds = [variable.kind for variable in outcome.variables]
+                for names in self._choice(outcome).subjects:
+                    by_records.setdefault(tuple(zip(kinds, names, strict=True)), []).append(asked)
+                continue
             candidates = [self._candidates(outcome, index) for index in range(len(outcome.variables))]
             _require_few(outcome, math.prod(map(len, candidates)))
             for records in product(*candidates):
@@ -147,6 +182,10 @@ class BaseRun(Generic[DecisionT]):
         """Return the names of the kind's records that get decisions."""
         return list(filterfalse(self._left_out(kind).__contains__, self.session.model.facts.names[kind]))
 
+    def _own(self, kind: str) -> Iterable[str]:
+        """Return the names of the kind's records, refused ones too, but for those that are there only to be read."""
+        return filterfalse(set(self.undecided.get(kind, ())).__contains__, self.session.model.facts.names[kind])
+
     def _left_out(self, kind: str) -> set[str]:
         """Return the names of the kind's records that were refused, or are there only to be read."""
         left_out = set(self.undecided.get(kind, ()))
@@ -154,7 +193,7 @@ class BaseRun(Generic[DecisionT]):
             left_out.update(name for name, record in table.apart.items() if record.refused)
         return left_out
 
-    def _selections_for(self, question: Question) -> SelectionSource | None:
+    def selections_for(self, question: Question) -> SelectionSource | None:
         """Return where a proof on demand finds its selections, or None if the run's own session is to prove it."""
         if self.session.model.relational is None or self.session.book.plain:
             return None

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeAlias
 
 from policy_studio.checker.batch.asked import Selections
 from policy_studio.checker.batch.declined import TooMuchWork
 from policy_studio.checker.batch.rules.lemmas import Lemmas
+from policy_studio.checker.batch.run_invariants import refused_rows
 from policy_studio.checker.batch.set_checker import SetChecker
 from policy_studio.checker.kernel.errors import Rejected
 from policy_studio.checker.receipts.selections import flattened
@@ -17,9 +19,11 @@ from policy_studio.logic.answers import answer_text
 from policy_studio.logic.errors import CheckFailed, LimitError
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.records import SiteName
-from policy_studio.logic.rules import Query, Question, Rulebook, What
+from policy_studio.logic.rules import Query, Question, Rulebook, What, Whether
+from policy_studio.logic.terms import Condition, Term, Variable
+from policy_studio.logic.values import UNKNOWN
 from policy_studio.runs.partition import Cases, Partition
-from policy_studio.runs.questions import OutcomeQuestions
+from policy_studio.runs.questions import OutcomeQuestions, Subject
 
 # It gives a logged selection's members, or its witness, or None if it is erased.
 LoggedMembers: TypeAlias = Callable[[SiteName, str], list[str] | str | None]
@@ -38,9 +42,27 @@ def worked_out(checker: SetChecker, cases: Cases, asked: OutcomeQuestions) -> li
     variables = asked.outcome.variables
     if not variables:
         return checker.answers(asked.encoded)
-    columns = list(zip(*cases.subjects, strict=True)) or [()] * len(variables)
-    bound = {variable.name: (variable.kind, names) for variable, names in zip(variables, columns, strict=True)}
-    return checker.answers_about(asked.encoded, bound)
+    return checker.answers_about(asked.encoded, _bound(variables, cases.subjects))
+
+
+def evaluated(checker: SetChecker, term: Term, variables: Sequence[Variable], subjects: Sequence[Subject]) -> list[Any]:
+    """Return what the set checker makes of a condition, a record or a date, for each subject."""
+    bound = _bound(variables, subjects)
+    if isinstance(term, Condition):
+        answers = checker.answers_about(encode_query(Question("", Whether(term))), bound)
+        return [answer == "True" if answer in ("True", "False") else UNKNOWN for answer in answers]
+    values = checker.arguments_about(encode_query(Question("", What(term))), bound)
+    return [UNKNOWN if value is False else value for value in values]
+
+
+def _bound(variables: Sequence[Variable], subjects: Sequence[Subject]) -> dict[str, tuple[str, Sequence[str]]]:
+    columns = list(zip(*subjects, strict=True)) or [()] * len(variables)
+    return {variable.name: (variable.kind, names) for variable, names in zip(variables, columns, strict=True)}
+
+
+def checkers_cases(checker: SetChecker, partition: Partition, entries: Sequence[Json]) -> list[Cases]:
+    """Return what a partition is to decide, by its parsed entries and the set checker alone."""
+    return list(partition.cases(*refused_rows(entries, partition.rows), partial(evaluated, checker)))
 
 
 def answer_to(checker: SetChecker, question: Question) -> Any:

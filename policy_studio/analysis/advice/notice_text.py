@@ -75,7 +75,8 @@ class NoticeWriter:
         elif kind == "Unknown":
             reasons = [Reason(text) for text in self._why_unknown()]
         else:
-            reasons = MainReasons(self._situation, self._redaction).of(self._asked)
+            messages = self._situation.session.messages(self._question.query, self._answer)
+            reasons = [*map(Reason, messages.lines()), *MainReasons(self._situation, self._redaction).of(self._asked)]
         answer = self._words.answer(self._answer) if kind == "value" else kind
         return NoticeContent(subject, answer, tuple(reasons), self._changes(advice), self._facts())
 

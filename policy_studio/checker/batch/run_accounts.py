@@ -31,6 +31,7 @@ class OutcomeScope(NamedTuple):
     # In plain sentences a condition picks the records for the first variable. This returns their names.
     pick: Callable[[], Collection[str]] | None = None
     condition_reads_rules: bool = False  # and not only facts
+    chosen: Collection[tuple[str, ...]] | None = None  # the subjects, if a `for` or an `if` chooses them
 
 
 class RunAccounts:
@@ -141,11 +142,11 @@ class RunAccounts:
         if outcome.pick and subjects and not self._picked_by_erased_facts(outcome):
             picked = set(outcome.pick())
             subjects[0] = [name for name in subjects[0] if name in picked]
-        return DueOutcome(outcome.heading, subjects)
+        return DueOutcome(outcome.heading, subjects, outcome.chosen)
 
     def _picked_by_erased_facts(self, outcome: OutcomeScope) -> bool:
         """Return True if rules pick the outcome's records, and may have read a record that is now erased."""
-        return self._any_erased and outcome.condition_reads_rules
+        return self._any_erased and (outcome.condition_reads_rules or outcome.chosen is not None)
 
     def plan_faults(self, outcomes: Iterable[OutcomeScope], decisions: Iterable[DecisionEntry]) -> Iterator[str]:
         """Compare the number of decisions that a run of outcomes planned with the number that its records call for.
@@ -156,7 +157,10 @@ class RunAccounts:
         due = [self.due(outcome) for outcome in countable]
         erased_rows = self._erased_rows()
         least = 0
-        for outcome, (_, subjects) in zip(countable, due, strict=True):
+        for outcome, (_, subjects, chosen) in zip(countable, due, strict=True):
+            if chosen is not None:
+                least += len(chosen)
+                continue
             # An erased row was due as well, unless a condition may have passed over it.
             erased = [0 if outcome.pick else erased_rows[kind] for kind in outcome.kinds]
             least += math.prod(len(names) + more for names, more in zip(subjects, erased, strict=True))
@@ -190,8 +194,8 @@ def _unnamed_rows(label: str, messages: Iterable[Json]) -> int:
 def _undecided(outcomes: Iterable[DueOutcome], decisions: Iterable[DecisionEntry]) -> Iterator[str]:
     """Name each case that is due and has no decision."""
     decided = {(decision.outcome, *(name for _, name in decision.about)) for decision in decisions}
-    for heading, subjects in outcomes:
-        for names in product(*subjects):
+    for heading, subjects, chosen in outcomes:
+        for names in product(*subjects) if chosen is None else chosen:
             if (heading, *names) not in decided:
                 yield f"“{heading}” for {_listed(names)}" if names else f"“{heading}”"
 

@@ -25,6 +25,7 @@ class DueOutcome(NamedTuple):
 
     heading: str
     subjects: Sequence[Collection[str]]  # for each of its variables, the names of those records
+    chosen: Collection[tuple[str, ...]] | None = None  # If a `for` or an `if` chooses, just these combinations are due.
 
 
 def positions_in(ranges: Iterable[Sequence[int]]) -> Iterator[int]:
@@ -54,7 +55,10 @@ class OutcomeLedger:
     """Takes the decisions of a run of outcomes, in any order. Each must be due, and not have been made yet."""
 
     def __init__(self, outcomes: Iterable[DueOutcome]) -> None:
-        self._outcomes = [DueOutcome(heading, list(map(set, subjects))) for heading, subjects in outcomes]
+        self._outcomes = [
+            DueOutcome(heading, list(map(set, subjects)), None if chosen is None else set(chosen))
+            for heading, subjects, chosen in outcomes
+        ]
         self._times_decided: Counter[tuple[int, About]] = Counter()
 
     def fault(self, decision: DecisionEntry, asks: Callable[[int, About], bool]) -> str | None:
@@ -81,6 +85,8 @@ class OutcomeLedger:
 
     @staticmethod
     def _is_due(outcome: DueOutcome, about: About) -> bool:
+        if outcome.chosen is not None:
+            return tuple(name for _, name in about) in outcome.chosen
         return all(name in names for (_, name), names in zip(about, outcome.subjects, strict=True))
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
 from enum import Enum
 from functools import lru_cache
 from types import MappingProxyType
@@ -89,6 +90,26 @@ class SetChecker:
         self, query: Json, subjects: Mapping[str, tuple[str, Sequence[str]]], question_text: str = ""
     ) -> list[Answer]:
         """Return an answer for each row of names. `subjects` gives each variable its kind, and a name for each row."""
+        read, frame = self._put(query, subjects, question_text)
+        with placed_at("The evidence"):
+            return self._answers(read, frame) if frame.size else []
+
+    def arguments_about(
+        self, query: Json, subjects: Mapping[str, tuple[str, Sequence[str]]]
+    ) -> list[str | bool | None]:
+        """Return the name or the written date that a query gives each row: None for none, and False if unknown.
+
+        An answer would not do, since a record may be named "none" or "Unknown".
+        """
+        read, frame = self._put(query, subjects, "")
+        assert isinstance(read, What)
+        with placed_at("The evidence"):
+            return each(_as_argument, self._model.values(read.expression, frame)).listed()
+
+    def _put(
+        self, query: Json, subjects: Mapping[str, tuple[str, Sequence[str]]], question_text: str
+    ) -> tuple[Query, Frame]:
+        """Read a query, solve what it needs, and note that it is asked. Return it with the frame of its subjects."""
         with placed_at("The question"):
             self._reader.admit(query.get("wordings", {}))
             read = self._reader.query(query)
@@ -98,15 +119,15 @@ class SetChecker:
         with placed_at("The evidence"):
             # What a query needs is asked even without a subject, so that it does not depend on how a run is cut.
             self._model.prepare(terms.predicates_read(_term_of(read)))
-            if not size:
-                return []
-            answers = self._answers(read, Frame(size, columns))
-        self._queries.append((read, Frame(size, columns)))
+        if size:
+            self._queries.append((read, Frame(size, columns)))
         self._by_name = None
-        return answers
+        return read, Frame(size, columns)
 
     def _column_of(self, kind: str, names: Sequence[str]) -> Column:
         """Return the names as a column. If they are the whole table's, it is the table's own, which is quicker."""
+        if kind == terms.DATE:
+            return each(date.fromisoformat, Column.of(names))
         table, names = self._records.table(kind), list(names)
         return Column.unshared(table.names if names == table.names else names)
 
@@ -189,6 +210,12 @@ def _truth_answer(truth: int) -> Answer:
 
 def _value_answer(value: Packed) -> Answer:
     return _undecided_answer(value.causes) if isinstance(value, Inexact) else quick_answer_text(value)
+
+
+def _as_argument(value: Packed) -> str | bool | None:
+    if isinstance(value, Inexact):
+        return False
+    return None if value is None else quick_answer_text(value)
 
 
 def _undecided_answer(causes: int) -> Answer:

@@ -13,7 +13,7 @@ from policy_studio.evidence.cells.dates import DateColumn
 from policy_studio.evidence.cells.numbers import NumberColumn
 from policy_studio.evidence.cells.references import ListedNames, cell_text
 from policy_studio.evidence.cells.spelling import NO_CLUES, Clues, ColumnReading
-from policy_studio.evidence.cells.texts import read_choices, read_free_text, read_truths
+from policy_studio.evidence.cells.texts import read_choices, read_free_text, read_lists, read_truths
 from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
 from policy_studio.evidence.names import shown
@@ -54,6 +54,8 @@ class ColumnReader:
         """
         if wanted and wanted.base == "record":
             return ColumnReading(self.names[wanted.unit].references(cells))
+        if wanted and wanted.is_list:
+            return read_lists(cells, wanted.choices, placeholders)
         faults: dict[Cell, Fault] = {}
         texts: dict[str | Figure, str] = {}
         numeric = wanted is not None and wanted.base == "number"

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Final
 
-from policy_studio.evidence.cells.references import PLACEHOLDERS, is_rounded
+from policy_studio.evidence.cells.references import PLACEHOLDERS, cell_text, is_rounded
 from policy_studio.evidence.cells.spelling import ColumnReading
-from policy_studio.evidence.grids import Fault, Figure
+from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown
 from policy_studio.language.diagnostics import closest, did_you_mean
 from policy_studio.language.printer import listed
 from policy_studio.language.syntax.lexer import plain_forms
+from policy_studio.logic.lists import items_of, list_of
 from policy_studio.logic.rules import Predicate, Rulebook
 from policy_studio.logic.terms import predicates_mentioned
 from policy_studio.logic.values import Text
@@ -55,6 +56,24 @@ def read_free_text(texts: Mapping[str | Figure, str], refused: Collection[str]) 
         elif text.casefold() in refused and text not in _PERSONAL_NAMES:
             cause = "stands for a missing value, and a rule would take it for text. Fill it in, or leave it blank."
             reading.values[cell] = Fault(f"{shown(text)} {cause}")
+    return reading
+
+
+def read_lists(cells: Iterable[Cell], choices: tuple[str, ...], refused: Collection[str]) -> ColumnReading:
+    """Read each cell that is not blank as a list of text, or of the choices if there are any."""
+    reading = ColumnReading()
+    for cell in dict.fromkeys(cells):
+        # A line break parts two items, and would otherwise be read as a space.
+        text = cell_text(";".join(cell.strip().splitlines()) if isinstance(cell, str) else cell)
+        if isinstance(text, Fault):
+            reading.values[cell] = text
+        elif text:
+            texts: dict[str | Figure, str] = {str(item): str(item) for item in items_of(text)}
+            items = (read_choices(texts, choices) if choices else read_free_text(texts, refused)).values.values()
+            faults = [item for item in items if isinstance(item, Fault)]
+            if not items:
+                faults.append(Fault(f"{shown(text)} is a list with no item. Fill it in, or leave it blank."))
+            reading.values[cell] = faults[0] if faults else list_of(map(str, items))
     return reading
 
 

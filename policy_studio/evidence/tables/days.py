@@ -17,6 +17,7 @@ from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import plural
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Fact, Source
+from policy_studio.logic.rules import MIXED_LIST
 from policy_studio.logic.values import DATE
 
 
@@ -27,6 +28,8 @@ def read_days(
 
     A list counts as complete for its years, so one bad row makes the whole table unusable.
     """
+    if name in builder.book.recurring_days:
+        raise InputError(f"{grid.label}: {MIXED_LIST.format(name)}")
     dated = Counter(column for row in grid.rows for column, cell in enumerate(row.cells) if looks_like_date(cell))
     if len(dated) > 1 or (not dated and len(grid.rows) > 1):
         raise InputError(f"{grid.label} should list the {plural(name)} in one column of dates, like 2026-12-25.")

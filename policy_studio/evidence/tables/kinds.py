@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 from policy_studio.evidence.cells.column_reader import ColumnReader
 from policy_studio.evidence.cells.references import read_name, read_names
@@ -18,8 +19,13 @@ from policy_studio.evidence.spill import SpillStore
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.evidence.tables.duplicates import SharedIds, row_name
 from policy_studio.language.inflection import plural
-from policy_studio.logic.records import Source
+from policy_studio.logic.records import Record, Source
+from policy_studio.logic.rules import RowRefusal
 from policy_studio.logic.tables import Field, RecordTable, facts_in
+from policy_studio.logic.terms import predicates_mentioned
+
+# It yields each row of a table that the policy refuses, with the sentence that does so.
+RowJudge: TypeAlias = Callable[[RecordTable], Iterable[tuple[int, RowRefusal]]]
 
 
 class KindTable:
@@ -98,13 +104,21 @@ class KindTable:
         return chain(self._names, (name for name, _ in self._broken if name))
 
     def read(
-        self, reader: ColumnReader, builder: RecordBuilder, shared: SharedIds, store: SpillStore | None
+        self,
+        reader: ColumnReader,
+        builder: RecordBuilder,
+        shared: SharedIds,
+        store: SpillStore | None,
+        judge: RowJudge | None,
     ) -> TableAccount:
         """Read the cells, add the records to the builder, and return the table's account."""
         names = self._names
         columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store, self.header)
         fields, unreadable = self._fields(columns, builder)
         numbers, files = self._numbers, [self.grid.label] * len(names)
+        if builder.book.refusals:
+            assert judge is not None
+            self._refuse_by_policy(judge, RecordTable(self.kind, names, {}, fields, files, numbers), unreadable)
         builder.add_table(RecordTable(self.kind, names, {}, fields, files, numbers, unreadable=self.withheld))
         if self._is_cut:
             builder.incomplete_kinds.add(self.kind)
@@ -125,6 +139,19 @@ class KindTable:
         accepted = len(names) - len(refused)
         has_ids = self.header.names is not None
         return TableAccount(self.grid.label, self.kind, accepted, len(refused) + len(self._broken), accounts, has_ids)
+
+    def _refuse_by_policy(self, judge: RowJudge, table: RecordTable, unreadable: dict[int, list[str]]) -> None:
+        """Report each row that the policy refuses, and add the cells that its sentence names to the unreadable."""
+        places = list(map(str, range(len(table))))  # They stand for the names, since two rows may share one.
+        apart = {}
+        for at, keys in unreadable.items():
+            facts = facts_in(table.fields, at, places[at], self._source(self._numbers[at]))
+            read = tuple(fact for fact in facts if fact.predicate not in keys)
+            apart[places[at]] = Record(self.kind, places[at], read, unreadable=self.withheld.union(keys))
+        for at, refusal in list(judge(replace(table, names=places, apart=apart, unreadable=self.withheld))):
+            unreadable.setdefault(at, []).extend(predicates_mentioned(refusal.condition))
+            message, about = f"The row is refused by {refusal.quoted}", ((self.kind, self._names[at]),)
+            self.problems.append(DataProblem("error", message, self.grid.label, self._numbers[at], "", about))
 
     def _fields(self, columns: TableColumns, builder: RecordBuilder) -> tuple[dict[str, Field], dict[int, list[str]]]:
         """Return the fields by predicate, and the predicates that could not be read by the index of their row."""

@@ -13,6 +13,7 @@ from policy_studio.actions.spreadsheets.cell_status import (
     GIVEN,
     LAPSED,
     MISSING,
+    OUT_OF_SCOPE,
     OVERRIDDEN,
     PENDING,
     REFUSED,
@@ -41,7 +42,8 @@ _TIPS: Final = {
     TYPED: "Typed by you. Empty the cell to take it back.",
     MISSING: "Not given.",
     UNREADABLE: "The file's cell could not be read: see Columns.",
-    REFUSED: "A row with a cell that cannot be read gets no decision: see Columns.",
+    REFUSED: "A row that is refused gets no decision: see Columns.",
+    OUT_OF_SCOPE: "The condition in the “Decide” sentence fails for this row, so it gets no decision.",
 }
 
 
@@ -156,7 +158,7 @@ class CasesModel(QAbstractTableModel):
             return text if status in (GIVEN, TYPED) else ""
         if role == _Role.TextAlignmentRole:
             return _alignment(column)
-        if role == _Role.DecorationRole and status not in (GIVEN, MISSING, PENDING, "value"):
+        if role == _Role.DecorationRole and status not in (GIVEN, MISSING, OUT_OF_SCOPE, PENDING, "value"):
             mark = _MARKS.get(status) or marks.of_answer(status)
             return icon(mark.icon, mark.tone)
         if role == _Role.FontRole and (status == TYPED or before is not None):

@@ -90,6 +90,7 @@ def _memory() -> Memory:
 def compiled_from(text: str) -> Compiled:
     """Compile a text, reusing the sentences that this process has read before."""
     from policy_studio.language.compiler import compile_policy
+    from policy_studio.runs.row_refusals import with_refused_facts
 
     # Looking for cycles in all that is remembered takes longer than a reading, and a reading leaves few.
     if compiled_from.cache_info().misses % _READINGS_BETWEEN_COLLECTIONS == 0:
@@ -97,7 +98,7 @@ def compiled_from(text: str) -> Compiled:
         gc.collect()
     gc.disable()
     try:
-        return compile_policy(text, memory=_memory())
+        return with_refused_facts(compile_policy(text, memory=_memory()))
     finally:
         gc.freeze()
         gc.enable()

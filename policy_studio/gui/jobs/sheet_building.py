@@ -19,6 +19,7 @@ from policy_studio.actions.spreadsheets.cell_status import (
     GIVEN,
     LAPSED,
     MISSING,
+    OUT_OF_SCOPE,
     OVERRIDDEN,
     PENDING,
     REFUSED,
@@ -39,7 +40,7 @@ _RECORD: Final = Type("record")
 _SORTING_SCALE: Final = 10**6
 _STATUS_ORDER: Final = (
     "True", "False", "value", GIVEN, FREE_TEXT, OVERRIDDEN, LAPSED, "Unknown", "Conflict", UNREADABLE, REFUSED, MISSING,
-    PENDING,
+    OUT_OF_SCOPE, PENDING,
 )  # fmt: skip
 _STATUS_WORDS: Final = {
     LAPSED: "needs a second look",

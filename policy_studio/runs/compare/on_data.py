@@ -88,9 +88,8 @@ def _put_in_order(tally: Tally, run: ComparedRun) -> None:
     rows = run.session.model.facts.names
 
     def place(change: ChangedDecision) -> tuple[int, list[int]]:
-        return groups.index(tuple(kind for kind, _ in change.records)), [
-            rows[kind][name] for kind, name in change.records
-        ]
+        kinds = tuple(kind for kind, _ in change.records)
+        return groups.index(kinds), [rows[kind][name] for kind, name in change.records]
 
     tally.changed.sort(key=place)
 

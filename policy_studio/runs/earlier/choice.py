@@ -19,8 +19,8 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import text_hash
-from policy_studio.logic.rules import Outcome, Question, Rule, asked_term, query_term
-from policy_studio.logic.terms import DATE_KIND, Expression, Given, Read, Statement, Variable, walk
+from policy_studio.logic.rules import Outcome, Question, Rule, What, Whether, asked_term, query_term
+from policy_studio.logic.terms import DATE_KIND, Condition, Expression, Given, Read, Statement, Term, Variable, walk
 from policy_studio.reasoner.stratification import Plan
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
@@ -83,15 +83,21 @@ class _KindsRead:
         plan = run.policy.plan
         outcomes = () if questions else [outcome for outcome in plan.book.outcomes if _reads_others(plan, outcome)]
         asked = [*questions, *(Question("", outcome.query) for outcome in outcomes)]
+        chosen = () if questions else [outcome for outcome in plan.book.outcomes if outcome.is_chosen]
+        asked += [Question("", _query_of(term)) for outcome in chosen for term in outcome.choosing]
         terms = [query_term(question.query) for question in asked]
         parts = walk(*terms, *(term for rule in rules_needed(plan, terms) for term in rule.terms))
         self.ranged = ranged_kinds(plan, asked, listed_too=False)
-        self.referred = {variable.kind for outcome in outcomes for variable in outcome.variables}
+        self.referred = {variable.kind for outcome in outcomes for variable in outcome.variables} - {DATE_KIND}
         for part in parts:
             if isinstance(part, Read | Statement | Given) and part.predicate in plan.predicates:
                 arguments = zip(plan.predicates[part.predicate].argument_kinds, part.arguments, strict=True)
                 self.referred.update(kind for kind, argument in arguments if not isinstance(argument, Variable))
         self.needs_log = bool(self.ranged) or any(_lacks_fields(run, kind) for kind in self.referred)
+
+
+def _query_of(term: Term) -> Whether | What:
+    return Whether(term) if isinstance(term, Condition) else What(term)
 
 
 def _reads_others(plan: Plan, outcome: Outcome) -> bool:

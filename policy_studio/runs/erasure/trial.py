@@ -85,8 +85,13 @@ class RunTrial:
             if surplus or wrong or witnesses != self.witnesses:
                 self._doom(self._selection(*key) for key in (*surplus, *wrong))
                 self.witnesses = witnesses
-            elif not self._doom_unprovable(audit.unexamined, proofs) or not self._run.get("asked"):
+            elif not self._doom_unprovable(audit.unexamined, proofs) or not self._asks_by_its_decisions():
                 return
+
+    def _asks_by_its_decisions(self) -> bool:
+        """Return True if it is the decisions that are left which say what the run asks."""
+        outcomes = self._runs.policy(self._position).book.outcomes
+        return bool(self._run.get("asked")) or any(outcome.is_chosen for outcome in outcomes)
 
     def _selection(self, site: SiteName, key_text: str) -> Leaf:
         leaf = self._log.find_selection(self._position, site, key_text)

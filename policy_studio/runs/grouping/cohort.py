@@ -9,7 +9,6 @@ from itertools import compress
 from operator import eq
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
-from policy_studio.logic.tables import RecordTable
 from policy_studio.logic.terms import Variable
 
 Key = TypeVar("Key", bound=Hashable)
@@ -18,7 +17,6 @@ Item = TypeVar("Item")
 # For each variable, this has the position of the cohort's column that it stands for.
 Scope: TypeAlias = Mapping[Variable, int]
 
-SUBJECT: Final = 0
 MOST_TESTS: Final = 400
 
 
@@ -40,9 +38,8 @@ class Cohort:
     that row but through `agree`. Two cohorts with the same `path` were then treated in exactly the same way.
     """
 
-    def __init__(self, table: RecordTable, waiting: Waiting, unique: Mapping[Any, str]) -> None:
+    def __init__(self, waiting: Waiting, unique: Mapping[Any, str]) -> None:
         """`unique` maps to itself each name that is like no other, since the policy mentions it."""
-        self.kind = table.kind
         self.rows = waiting.rows
         self.path: list[Hashable] = []
         self.split_off: list[Waiting] = []
@@ -51,7 +48,6 @@ class Cohort:
         self._tests = 0
         self._carried: list[list[Any]] = []
         self._unique = unique
-        self.bind(list(map(table.names.__getitem__, self.rows)))
 
     def agree(self, test: Callable[[], Iterable[Key]]) -> Key:
         """Return the first row's result, and split off the rows that have another. The test gives one for each row."""

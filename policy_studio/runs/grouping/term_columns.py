@@ -26,7 +26,7 @@ from policy_studio.reasoner.relational.vectors import (
     picked,
 )
 from policy_studio.reasoner.semantics.truth import FAILS
-from policy_studio.runs.grouping.cohort import SUBJECT, Cohort, Scope
+from policy_studio.runs.grouping.cohort import Cohort, Scope
 from policy_studio.runs.grouping.members import Members
 
 # These bits make up a value's state, on which the words about it depend. An exact value has none of them.
@@ -126,8 +126,7 @@ class TermColumns:
             if not isinstance(column[0], str):  # It has dates, or the anonymous individual.
                 bindings[variable.name] = column[:size]
                 continue
-            is_own = position == SUBJECT and variable.kind == cohort.kind
-            rows = cohort.rows[:size] if is_own else picked(self.model.facts.names[variable.kind], column[:size])
+            rows = picked(self.model.facts.names[variable.kind], column[:size])
             gathers.append(Gather(self._evaluator.table_frame(variable), rows))
         return Frame(size or len(cohort.rows), bindings, gathers)
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Question
+from policy_studio.logic.terms import DATE_KIND
 from policy_studio.runs.answering import WholeRunSelections
 from policy_studio.runs.checked_run import CheckedRun
 from policy_studio.runs.run import BaseRun
@@ -64,11 +65,11 @@ class ChangedRun(Generic[RunT]):
         That takes keyed selections, since an input selection would list a slice's records as all that there are.
         """
         is_large = self.run.session.model.relational is not None
-        sliced = self.sliced({outcome: [{name} for name in names]}) if is_large else None
-        source = sliced and WholeRunSelections(sliced.run.session).selections_for(question)
-        if sliced is None or source is None:
+        has_records_alone = DATE_KIND not in (it.kind for it in self.run.session.book.outcomes[outcome].variables)
+        sliced = self.sliced({outcome: [{name} for name in names]}) if is_large and has_records_alone else None
+        if sliced is None or not (selections := WholeRunSelections(sliced.run.session)).selections_for(question):
             return self.run
-        sliced.run.checked = CheckedRun(sliced.run.session, lambda _: source)
+        sliced.run.checked = CheckedRun(sliced.run.session, selections.selections_for)
         return sliced.run
 
     def _slicer(self) -> Slicer:

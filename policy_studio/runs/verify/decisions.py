@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from policy_studio.audit.database import UNREADABLE, DamagedLog, malformed
@@ -18,13 +18,21 @@ from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.progress import Progress
-from policy_studio.logic.rules import Outcome, Question, Rulebook, Which
+from policy_studio.logic.rules import Outcome, Question, Which
 from policy_studio.logic.terms import ALWAYS, predicates_in
 from policy_studio.reasoner.session import Session
 from policy_studio.runs.format1.check import Format1Check
 from policy_studio.runs.logged_runs import LoggedRuns
 from policy_studio.runs.on_demand.run_proofs import RunProofs
-from policy_studio.runs.questions import OutcomeQuestions, QuestionReader, named_in, outcome_name
+from policy_studio.runs.partition import cases_in
+from policy_studio.runs.questions import (
+    OutcomeQuestions,
+    QuestionReader,
+    Subject,
+    named_in,
+    outcome_groups,
+    outcome_name,
+)
 from policy_studio.runs.verify.fallback import FallbackCheck
 from policy_studio.runs.verify.logged_records import LoggedRecords
 from policy_studio.runs.verify.replay import Replay, RunReplay
@@ -80,12 +88,12 @@ class DecisionAudit:
                 self._require_own_rules(position)
             records = LoggedRecords(self._log, self._runs, position)
             again = None if run.get("proofs") == "sets" else RunReplay(self._runs, position)
-            scopes = _outcome_scopes(policy.book, again.session if again else None)
             if again:
+                scopes = _outcome_scopes(policy, again.session, {} if asked else _chosen_by(again.session, records))
                 case_check = _question_check if asked else _outcome_check(policy, records.accounts, scopes)
                 self._audit_in_steps(position, again, records, case_check)
             else:
-                self._audit_in_sets(position, records)
+                scopes = _outcome_scopes(policy, None, self._audit_in_sets(position, records))
             self._place = run_place
             is_first = position == min(self._log.events["run"])
             messages = partial(self._messages, position)
@@ -109,8 +117,11 @@ class DecisionAudit:
         meant = loads(rules_payload(self._runs.encoded_policy(position)))
         require(logged == meant, "The policy: its logged rules are not those that its text states.")
 
-    def _audit_in_sets(self, position: int, records: LoggedRecords) -> None:
-        """Have the set checker work the run out again, and prove in steps what an erasure has left it unsure of."""
+    def _audit_in_sets(self, position: int, records: LoggedRecords) -> Mapping[int, Sequence[Subject]]:
+        """Have the set checker work the run out again, and prove in steps what an erasure has left it unsure of.
+
+        Return, by group of outcomes, the subjects that a `for` or an `if` chooses.
+        """
         proofs = RunProofs(self._log, self._runs, position)
         audit = check_sets(self._log, self._runs, position, proofs.lemma, records, self._executor, self._report)
         # Questions are logged only with their answers, so until then nothing says which selections they ask.
@@ -126,6 +137,7 @@ class DecisionAudit:
                     raise Rejected(problem)
                 self.confirmed += 1
         self._report()
+        return audit.chosen
 
     def _audit_in_steps(self, position: int, again: RunReplay, records: LoggedRecords, case_check: _CaseCheck) -> None:
         """Check the proof, the heading and the records of each decision. Format 1 stored the proofs."""
@@ -157,12 +169,25 @@ class DecisionAudit:
         return (DecisionEntry(*entry[1:]) for entry in live_decisions(self._log, run))
 
 
-def _outcome_scopes(book: Rulebook, session: Session | None) -> list[OutcomeScope]:
+def _chosen_by(session: Session, records: LoggedRecords) -> dict[int, Sequence[Subject]]:
+    """Return, by group of outcomes, the subjects that a `for` or an `if` chooses in a run that was proved in steps."""
+    if not any(outcome.is_chosen for outcome in session.book.outcomes):
+        return {}
+    (whole,) = records.entries.whole()
+    return {cases.number: cases.subjects for cases in cases_in(whole, session) if cases.group.leader.is_chosen}
+
+
+def _outcome_scopes(
+    policy: ReadPolicy, session: Session | None, chosen: Mapping[int, Sequence[Subject]]
+) -> list[OutcomeScope]:
     """Describe the policy's outcomes for the checker.
 
     In plain sentences a condition picks an outcome's records, and the session finds those.
     """
+    book = policy.book
     concluded = {rule.predicate for rule in book.rules}
+    groups = enumerate(outcome_groups(policy))
+    subjects = {asked.outcome: chosen.get(number) for number, group in groups for asked in group.outcomes}
 
     def picked(session: Session, outcome: Outcome) -> tuple[str, ...]:
         return tuple(session.answer(Question("", Which(outcome.variables[0], outcome.among))).names)
@@ -173,6 +198,7 @@ def _outcome_scopes(book: Rulebook, session: Session | None) -> list[OutcomeScop
             [variable.kind for variable in outcome.variables],
             pick=partial(picked, session, outcome) if session and outcome.among != ALWAYS else None,
             condition_reads_rules=not concluded.isdisjoint(predicates_in(outcome.among)),
+            chosen=subjects[outcome],
         )
         for outcome in book.outcomes
     ]

@@ -9,16 +9,18 @@ from typing import Final
 
 from policy_studio.audit.log import Log
 from policy_studio.audit.payloads import loads
-from policy_studio.audit.stored.runs import StoredRuns, is_format_1, record_leaves
+from policy_studio.audit.stored.runs import StoredRuns, is_format_1, live_decisions, record_leaves
 from policy_studio.checker.batch.run_accounts import RunAccounts
 from policy_studio.checker.kernel.errors import Rejected, require
-from policy_studio.checker.receipts.entries import in_ranges
+from policy_studio.checker.receipts.entries import DecisionEntry, in_ranges
 from policy_studio.checker.receipts.record_lines import require_well_cut
 from policy_studio.evidence.spill import SpillStore
 from policy_studio.logic.chunked import Chunk, Chunked
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
+from policy_studio.runs.choosing import logged_subjects
 from policy_studio.runs.partition import RunSetting
+from policy_studio.runs.questions import outcome_groups
 from policy_studio.runs.record_entries import RecordEntries
 
 _CHUNK_ROWS: Final = 10_000
@@ -36,7 +38,12 @@ class LoggedRecords:
         with collector_paused():
             self.accounts = RunAccounts(run, runs.end(position), self._read(log), runs.policy(position).book.names)
         payloads = {kind: Chunked(chunks) for kind, chunks in self._chunks.items()}
-        self.entries = RecordEntries(RunSetting(log.policy_text(run["policy"]), run), payloads, self._earlier_rows)
+        setting, chosen = RunSetting(log.policy_text(run["policy"]), run), {}
+        for number, group in enumerate(outcome_groups(runs.policy(position)) if self.has_erased else ()):
+            if group.leader.is_chosen:
+                decisions = (DecisionEntry(*entry[1:]) for entry in live_decisions(log, position))
+                chosen[number] = logged_subjects(group, decisions)
+        self.entries = RecordEntries(setting, payloads, self._earlier_rows, chosen=chosen)
 
     def _read(self, log: Log) -> Iterator[tuple[int, Json | None]]:
         """Yield the position and the entry of each record, or None for one that is erased, and keep its payload."""

@@ -14,7 +14,7 @@ from policy_studio.audit.stored.runs import StoredRuns, live_decisions, selectio
 from policy_studio.audit.stored.selections import read_part, read_selection
 from policy_studio.checker.batch.asked import Selections, differences
 from policy_studio.checker.batch.rules.lemmas import Lemmas
-from policy_studio.checker.batch.run_invariants import question_fault, refused_rows
+from policy_studio.checker.batch.run_invariants import question_fault
 from policy_studio.checker.batch.set_checker import UNEXAMINED, SetChecker
 from policy_studio.checker.kernel.errors import Rejected, require
 from policy_studio.checker.receipts.entries import DecisionEntry
@@ -23,11 +23,12 @@ from policy_studio.logic.rules import Query
 from policy_studio.runs.collation import Collation, Results
 from policy_studio.runs.packed_members import no_selections
 from policy_studio.runs.partition import Partition
-from policy_studio.runs.questions import named_in
+from policy_studio.runs.questions import Subject, named_in, outcome_groups
 from policy_studio.runs.set_check import (
     add_selections,
     agrees,
     answer_to,
+    checkers_cases,
     disagreement,
     members_in,
     set_checker,
@@ -49,6 +50,7 @@ class SetAudit:
     decisions: int = 0  # the live ones that were looked at
     unexamined: list[DecisionEntry] = field(default_factory=list)  # They need proofs that avoid what was erased.
     problems: list[str] = field(default_factory=list)  # with the decisions
+    chosen: dict[int, list[Subject]] = field(default_factory=dict)  # by group, what each `for` or `if` chooses
 
     def selection_problems(self) -> Iterator[str]:
         """Yield how the logged selections differ from those that are asked."""
@@ -116,12 +118,14 @@ def check_sets(
             return audit
         # An erased record takes its key with it, and the log alone then knows which totals it was in.
         partitions, executor = (entries.whole(), THIS_PROCESS) if kept_by else (entries.split(), executor)
-        due, done = Collation(), 0
+        due, done, groups = Collation(), 0, outcome_groups(policy)
         tasks = (_Task(partition, entries.of(partition), after_erasure, kept_by) for partition in partitions)
         for all_results, selections in executor.map(_check_partition, tasks):
             add_selections(audit.asked, selections)
             for results in all_results:
                 due.add(results)
+                if groups[results.group].leader.is_chosen:
+                    audit.chosen.setdefault(results.group, []).extend(results.columns[0])
                 done += len(results.places) * (len(results.columns) - 1)
             if progress:
                 progress(done)
@@ -150,7 +154,7 @@ def _check_partition(task: _Task) -> tuple[list[Results], Selections]:
                 cases.places,
                 [cases.subjects, *(worked_out(checker, cases, asked) for asked in cases.group.outcomes)],
             )
-            for cases in task.partition.cases(*refused_rows(entries, task.partition.rows))
+            for cases in checkers_cases(checker, task.partition, entries)
         ]
         return results, checker.selections()
 
