@@ -13,7 +13,6 @@ from itertools import product
 from string import digits
 from typing import Any, NamedTuple, TypeAlias
 
-from policy_studio.checker.receipts.cases import records_of
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError, Problem, closest, did_you_mean
@@ -304,7 +303,7 @@ def in_outcome_words(policy: ReadPolicy, question: Question) -> tuple[Question, 
         candidates = ([it for it in (*named, *dates) if it[0] == variable.kind] for variable in outcome.variables)
         for about in product(*candidates):
             if asked.query_about(about) == question.query:
-                return replace(question, text=asked.about(about).text), records_of(about)
+                return replace(question, text=asked.about(about).text), about
     return question, named
 
 

@@ -108,20 +108,18 @@ def test_questions_get_a_row_each(folder):
     ]
 
 
-def test_outcomes_about_several_kinds_share_one_table(tmp_path):
+def test_outcomes_about_different_kinds_have_a_file_each(tmp_path):
     policy = Policy.from_text(
         "A bus may or may not be late.\nA tram may or may not be full.\nB1 is a bus. B1 is late. T1 is a tram.\n"
         "Decide whether a bus is late.\nDecide whether a tram is full."
     )
     table = OutcomeTable(tmp_path / "out.csv", [])
+    table.expect(policy.read)
     for block in decide_run(policy.run()).blocks():
-        table.add_block(block._replace(reasons=[["why"]]), 1)
+        table.add_block(block._replace(reasons=[["why"]]), 1, {})
     table.write()
-    assert csv_rows(tmp_path / "out.csv") == [
-        ["record", "late", "late: reason", "full", "full: reason", "kind"],
-        ["B1", "True", "why", "", "", "bus"],
-        ["T1", "", "", "Unknown", "why", "tram"],
-    ]
+    assert csv_rows(tmp_path / "out.csv") == [["bus", "late", "late: reason"], ["B1", "True", "why"]]
+    assert csv_rows(tmp_path / "out-trams.csv") == [["tram", "full", "full: reason"], ["T1", "Unknown", "why"]]
 
 
 @pytest.mark.parametrize(
@@ -146,11 +144,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch, name):
     def disk_full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    OutcomeTable(tmp_path / name, []).write()
+    table = OutcomeTable(tmp_path / name, [])
+    table.expect(Policy.from_text(POLICY).read)
+    table.write()
     before = (tmp_path / name).read_bytes()
     monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(InputError, match="No space left"):
-        OutcomeTable(tmp_path / name, []).write()
+        table.write()
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [(name, before)]
 
 
@@ -159,7 +159,8 @@ def test_no_control_character_is_written_but_tabs_and_line_breaks(tmp_path, name
     policy = Policy.from_text("A bus may or may not be late.\nB1 is a bus.\nDecide whether a bus is late.")
     (block,) = decide_run(policy.run()).blocks()
     table = OutcomeTable(tmp_path / name, [])
-    table.add_block(block._replace(reasons=[["a\x1b[2J\x00\x1a\x9b\u202eb\rc\td\ne\u200df"]]), 1)
+    table.expect(policy.read)
+    table.add_block(block._replace(reasons=[["a\x1b[2J\x00\x1a\x9b\u202eb\rc\td\ne\u200df"]]), 1, {})
     table.write()
     rows = (
         csv_rows(tmp_path / name) if name == "out.csv" else list(openpyxl.load_workbook(tmp_path / name).active.values)

@@ -60,12 +60,12 @@ def deciding_only(patch, is_decided):
         names = run.session.model.facts.names[kind]
         return {name for name in names if not is_decided(name, name in left_out(run, kind))}
 
-    def fewer_cases(partition, names, refused):
+    def fewer_cases(partition, names, refused, evaluate):
         rows = {kind: enumerate(own) for kind, own in names.items()}
         skips = {
             kind: {row for row, it in own if not is_decided(it, row in refused[kind])} for kind, own in rows.items()
         }
-        return cases(partition, names, skips)
+        return cases(partition, names, skips, evaluate)
 
     patch.setattr(PolicyRun, "_left_out", skipped)
     patch.setattr(Partition, "cases", fewer_cases)

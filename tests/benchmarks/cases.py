@@ -218,6 +218,50 @@ def confirm_expenses(workload):
     )
 
 
+def travellers(folder, size):
+    """Each has a passport, up to six past stays that may overlap, and one trip of up to three weeks."""
+    rng, summer = random.Random(0), date(2026, 7, 1)
+    tables = {name: [] for name in ("travellers", "passports", "stays", "trips")}
+    too_long = []
+    for number in range(size):
+        tables["travellers"].append([name := f"V{number}"])
+        tables["passports"].append([f"P{number}", name, "2024-01-01", "2034-01-01"])
+        spans = [(-rng.randrange(20, 260), rng.randrange(50)) for _ in range(rng.randrange(7))]
+        spans.append((rng.randrange(60), rng.randrange(21)))
+        *stays, trip = [(summer + timedelta(start), summer + timedelta(start + length)) for start, length in spans]
+        tables["stays"] += ([f"S{10 * number + at}", name, *stay] for at, stay in enumerate(stays))
+        tables["trips"].append([f"T{number}", name, "FR", *trip, "tourism", "", "yes", ""])
+        days = sorted({day for start, length in spans for day in range(start, start + length + 1)})
+        start, length = spans[-1]
+        used = (bisect_right(days, day) - bisect_left(days, day - 179) for day in range(start, start + length + 1))
+        too_long.append(max(used) > 90)
+    return of_regulation("schengen", folder, tables, {"refused": tally(too_long)})
+
+
+def deposits(folder, size):
+    """Twenty for each customer in one month, one in ten in euros."""
+    rng, march = random.Random(0), date(2026, 3, 1)
+    rows = [
+        [
+            f"D{number}", f"K{rng.randrange(size // 20)}", f"Branch {rng.randrange(4)}",
+            f"{march + timedelta(rng.randrange(31))}T{rng.randrange(8, 19):02}:{rng.randrange(60):02}-05:00",
+            rng.randrange(100, 9_000), "EUR" if rng.random() < 0.1 else "USD",
+        ]
+        for number in range(size)
+    ]  # fmt: skip
+    fixings = [[f"F{day}", "EUR", march + timedelta(day), f"1.{rng.randrange(10, 20)}"] for day in range(40)]
+    customers = [[f"K{number}"] for number in range(size // 20)]
+    return of_regulation("cash-reports", folder, {"customers": customers, "deposits": rows, "fixings": fixings}, {})
+
+
+def of_regulation(name, folder, tables, expected):
+    home = SHARED / "regulations" / name
+    for table, rows in tables.items():
+        headings = (home / "data" / f"{table}.csv").read_text("utf-8").splitlines()[0].split(",")
+        write_table(folder, table, [headings, *rows])
+    return Workload(home / f"{name}.policy", folder / "data", expected)
+
+
 WRITERS = {
     "loans": partial(of_shared_script, "workloads.py", "loans"),
     "control": partial(of_shared_script, "workloads.py", "control"),
@@ -231,6 +275,8 @@ WRITERS = {
     "rolling": rolling,
     "duplicates": duplicates,
     "tariff": tariff,
+    "travellers": travellers,
+    "deposits": deposits,
 }
 
 

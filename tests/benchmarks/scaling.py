@@ -19,6 +19,8 @@ SMALLER = {
     "rolling": 2_000,
     "duplicates": 2_000,
     "tariff": 2_000,
+    "travellers": 1_000,
+    "deposits": 10_000,
     "control": 10_000,
 }
 TAINTED = "Which companies are tainted?"

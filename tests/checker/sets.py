@@ -54,7 +54,7 @@ class LoggedRun:
 
 def take_short_cuts_early(monkeypatch, seed):
     """The cases have few records and few rules, so each seed lowers some of the thresholds."""
-    monkeypatch.setattr(selector, "_FEW_CANDIDATES", 8 if seed % 4 == 0 else 0)
+    monkeypatch.setattr(selector, "FEW_CANDIDATES", 8 if seed % 4 == 0 else 0)
     monkeypatch.setattr(selector, "_FIRST_TRIES", 1 + seed % 3)
     for module in (selector, binders):
         monkeypatch.setattr(module, "PAIRS_PER_BATCH", 1000 if seed % 3 else 2)

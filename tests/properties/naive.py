@@ -69,8 +69,8 @@ class Naive(NaiveTerms):
 
     def can_be_none(self, key, seen=()):
         def gives_none(term):
-            if not isinstance(term, tuple) or term[0] == "total":
-                return isinstance(term, tuple) and term[1] not in ("total", "number")
+            if not isinstance(term, tuple) or term[0] in ("total", "pick"):
+                return isinstance(term, tuple) and term[1] not in ("total", "number", "different")
             if term[0] == "read" and term[1] not in seen and self.can_be_none(term[1], (*seen, key)):
                 return True
             return term == ("literal", None) or (term[0] in ("read", "calculate") and any(map(gives_none, term[2])))
@@ -312,22 +312,25 @@ class Naive(NaiveTerms):
 
     def _open_in(self, term, bound, wanted=True):
         form = term[0]
-        if form in ("not", "count", "some", "holds", "compare", "business day"):
+        if form in ("not", "count", "some", "holds", "given", "compare", "business day", "open day"):
             if self.shown(term, bound, True) or self.shown(term, bound, False):
                 return set()
         elif form in ("variable", "today") or not isinstance(self.value(term, bound), Open):
             return set()
-        if form in ("some", "total"):
+        if form in ("some", "total", "pick"):
             variable, condition, *amount = term[1:] if form == "some" else term[2:]
             members = [it for it in self.choices([variable], bound) if not self.shown(condition, it[0], False)]
             found = {
                 need for c, _ in members for part in (condition, *amount) for need in self._open_in(part, c, wanted)
             }
             found |= {NOT_GIVEN for _, sure in members if not sure}
-            return either_way(found) if form == "total" else found
-        parts = term[1:] if form in ("not", "business day") else term[2]
+            return found if form == "some" else either_way(found)
+        parts = term[1:] if form in ("not", "business day", "open day") else term[2]
         found = {need for part in parts for need in self._open_in(part, bound, wanted != (form == "not"))}
         lacks_days = form == "business day" or term[:2] == ("calculate", "business days")
+        if form == "given" and not isinstance(name := self.value(parts[0], bound), Open):
+            cell = term[1], (name,)
+            found |= {NOT_GIVEN, (cell, None)} if self.unreadable(cell) else {NOT_GIVEN}
         if form in ("holds", "read") or lacks_days:
             arguments = tuple(self.value(part, bound) for part in parts)
             if not any(isinstance(argument, Open) for argument in arguments):

@@ -4,7 +4,7 @@ from datetime import date
 from itertools import product
 
 from tests.properties import naive_values
-from tests.properties.cases import Open, predicates_in
+from tests.properties.cases import Open, all_of, predicates_in
 from tests.properties.naive_values import CLASH
 
 CLOSED = "closed"  # the closed world's false, beside the outcomes True and False
@@ -15,7 +15,17 @@ class NaiveTerms:
     """Evaluates terms. `Naive` adds the model that they read: `case`, `rules`, `known`, `blank` and `assumed`."""
 
     def choices(self, variables, bound):
-        """Yield each way of choosing the records, and whether all of them surely exist."""
+        """Yield each way of choosing the records, and whether all of them surely exist. A date has ends for a kind."""
+        if variables and isinstance(variables[0][1], tuple):
+            [(name, (_, *ends))] = variables
+            first, last = (self.value(end, bound) for end in ends)
+            if None in (first, last):
+                return
+            if isinstance(first, Open) or isinstance(last, Open):
+                yield bound | {name: ANONYMOUS}, False
+            else:
+                yield from ((bound | {name: day}, True) for day in range(first, last + 1))
+            return
         anonymous = {kind: [ANONYMOUS] if kind in self.case.incomplete else [] for _, kind in variables}
         for names in product(*(self.case.records[kind] + anonymous[kind] for _, kind in variables)):
             sure = all(name is not ANONYMOUS and name not in self.case.doubtful for name in names)
@@ -36,7 +46,7 @@ class NaiveTerms:
                 return all(self.shown(inner, chosen, False, assuming) for chosen, _ in choices)
             case ("compare", operator, terms):
                 return naive_values.compared(operator, [self.value(term, bound) for term in terms], side)
-        terms = condition[2] if condition[0] == "holds" else condition[1:]
+        terms = condition[2] if condition[0] in ("holds", "given") else condition[1:]
         arguments = tuple(self.value(term, bound) for term in terms)
         if CLASH in arguments or None in arguments or any(isinstance(argument, Open) for argument in arguments):
             return CLASH in arguments or (None in arguments and not side)
@@ -45,7 +55,13 @@ class NaiveTerms:
             return (
                 date.fromordinal(day).weekday() < 5 and naive_values.is_business_day(day, self.case.holidays)
             ) is side
+        if condition[0] == "open day":
+            return (date.fromordinal(arguments[0]).weekday() < 6 and arguments[0] not in self.case.feasts) is side
         atom = condition[1], arguments
+        if condition[0] == "given":
+            is_stated = any(outcome is not None for outcome in self.stated(atom))
+            is_told = arguments[0] not in self.case.doubtful and (is_stated or not self.unreadable(atom))
+            return is_told and is_stated is side
         known = self.known(atom)
         return side in known or (not side and CLOSED in known) or (assuming and (atom, side) in self.assumed)
 
@@ -68,6 +84,15 @@ class NaiveTerms:
                     elif is_in:
                         return CLASH
                 return naive_values.total(operator, members)
+            case ("pick", operator, variable, condition, amount):
+                extreme = self.value(("total", operator, variable, condition, amount), bound)
+                if extreme is None or isinstance(extreme, Open):
+                    return extreme and Open(maybe_none=True)
+                is_it = all_of(condition, ("compare", "=", (amount, ("literal", extreme))))
+                possible = [it for it in self.choices([variable], bound) if not self.shown(is_it, it[0], False)]
+                if not all(sure and self.shown(is_it, chosen, True) for chosen, sure in possible):
+                    return Open(maybe_none=True)
+                return possible[0][0][variable[0]] if len(possible) == 1 else CLASH
         _, key, terms = expression
         arguments = tuple(self.value(term, bound) for term in terms)
         if CLASH in arguments or None in arguments:

@@ -1,7 +1,7 @@
 """Arithmetic, bounds and totals for the naive evaluator. Dates are day numbers."""
 
 import math
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from fractions import Fraction
 from math import inf
 
@@ -32,7 +32,7 @@ def both(one, other):
         one, other = other, one
     if other is None:
         return None if one.maybe_none else CLASH
-    if isinstance(other, str):
+    if isinstance(other, str | datetime):
         return other
     other = span(other)
     return between(max(one.low, other.low), min(one.high, other.high), one.maybe_none and other.maybe_none)
@@ -135,8 +135,21 @@ def calculate(operator, arguments, holidays):
         "whole years from": lambda start, end: int(whole_months(start, end) / 12),
         "year": lambda day: date.fromordinal(day).year,
         "month": lambda day: date.fromordinal(day).month,
+        "weekday": lambda day: date.fromordinal(day).weekday(),
+        "start of week": lambda day: day - date.fromordinal(day).weekday(),
+        "start of month": lambda day: day - date.fromordinal(day).day + 1,
+        "start of term": lambda day: day - (day - date(2026, 2, 20).toordinal()) % 3,
+        "time of day": lambda moment: 3600 * moment.hour + 60 * moment.minute,
     }
     return exact[operator](*arguments)
+
+
+TEXT_TESTS = {
+    "contains": lambda text, part: text.find(part) >= 0,
+    "starts with": lambda text, part: text[: len(part)] == part,
+    "ends with": lambda text, part: text[-len(part) :] == part,
+    "includes": lambda items, item: item in items.split("; "),
+}
 
 
 def compared(operator, arguments, side):
@@ -152,6 +165,8 @@ def compared(operator, arguments, side):
         return (any if side else all)(compared("=", [left, option], side) for option in others)
     if None in arguments:
         return not side
+    if operator in TEXT_TESTS:
+        return all(isinstance(argument, str) for argument in arguments) and TEXT_TESTS[operator](*arguments) == side
     if operator == "=" and not any(isinstance(argument, Open) for argument in arguments):
         return (left == others[0]) == side
     if any(isinstance(argument, str) for argument in arguments):
@@ -164,10 +179,20 @@ def compared(operator, arguments, side):
     return b.high < a.low if "=" in operator else b.high <= a.low
 
 
+def _different(members):
+    sure = [amount for is_in, amount, _ in members if is_in and not span(amount).maybe_none]
+    known = {amount for _, amount, _ in members if not isinstance(amount, Open)}
+    least = max(len(known.intersection(sure)), min(len(sure), 1))
+    most = len(known) + sum(isinstance(amount, Open) for _, amount, _ in members)
+    return between((least, 0), (inf if any(many for _, _, many in members) else most, 0))
+
+
 def total(operator, members):
     """Each member that is not out: whether it is surely in, its amount, and whether it stands for any number."""
     if any(amount is CLASH for _, amount, _ in members):
         return CLASH
+    if operator == "different":
+        return _different([member for member in members if member[1] is not None])
     members = [(is_in and not span(a).maybe_none, span(a), many) for is_in, a, many in members if a is not None]
     every, sure = [amount for _, amount, _ in members], [amount for is_in, amount, _ in members if is_in]
     if operator in ("total", "number"):

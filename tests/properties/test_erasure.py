@@ -20,6 +20,7 @@ from tests.audit.support import query
 from tests.properties.declared_policies import declared_case
 from tests.properties.harness import ROW, evidence_of, generated
 from tests.properties.join_policies import joining_case
+from tests.properties.regulation_policies import regulation_case
 
 
 def data_of(policy, case):
@@ -76,7 +77,7 @@ def erase_some(log, policy, case, seed):
         before = after
 
 
-@pytest.mark.parametrize(("generator", "usual"), [(joining_case, 8), (declared_case, 3)])
+@pytest.mark.parametrize(("generator", "usual"), [(joining_case, 8), (declared_case, 3), (regulation_case, 2)])
 def test_an_erasure_takes_only_the_decisions_that_need_the_record(tmp_path, generator, usual):
     for seed, case, policy in generated(generator, usual):
         try:

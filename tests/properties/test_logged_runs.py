@@ -17,6 +17,7 @@ from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
 from tests.properties.join_policies import joining_case
 from tests.properties.naive import Naive
+from tests.properties.regulation_policies import regulation_case
 from tests.properties.split_policies import arithmetic_case, own_loop_case, split_case, split_evidence
 from tests.properties.test_fast_paths import expected_decisions, packed
 
@@ -74,12 +75,20 @@ def is_judged_rightly(case):
     return not naive.swung
 
 
-@pytest.mark.parametrize(("proofs", "count"), [("sets", 12), ("steps", 3)])
-def test_records_that_read_one_another(tmp_path, monkeypatch, proofs, count):
+@pytest.mark.parametrize(
+    ("generator", "proofs", "count"),
+    [
+        (joining_case, "sets", 12),
+        (joining_case, "steps", 3),
+        (regulation_case, "sets", 3),
+        (regulation_case, "steps", 1),
+    ],
+)
+def test_records_that_read_one_another(tmp_path, monkeypatch, generator, proofs, count):
     if proofs == "steps":
         take_the_fallback(monkeypatch)
     with_selections = []
-    for seed, case, policy in generated(joining_case, count):
+    for seed, case, policy in generated(generator, count):
         if is_judged_rightly(case):
             decided(seed, case, policy, log := tmp_path / str(seed))
             with_selections += proofs_of(log) if query(log, "SELECT 1 FROM leaves WHERE kind = 'selection'") else []

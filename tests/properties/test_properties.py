@@ -22,9 +22,10 @@ from tests.properties.harness import answer_of, answers_of, fingerprint, generat
 from tests.properties.naive import Naive
 from tests.properties.naive_depths import least_depths
 from tests.properties.plain_policies import plain_case
+from tests.properties.regulation_policies import regulation_case
 
-GENERATORS = {"plain": (plain_case, 30), "declared": (declared_case, 14)}
-both_languages = pytest.mark.parametrize("language", GENERATORS)
+GENERATORS = {"plain": (plain_case, 30), "declared": (declared_case, 14), "regulations": (regulation_case, 10)}
+every_generator = pytest.mark.parametrize("language", GENERATORS)
 
 
 @cache
@@ -38,7 +39,7 @@ def programs():
     return list(generated(lambda seed: plain_case(seed, normal=True), 25))
 
 
-@both_languages
+@every_generator
 def test_the_reasoner_agrees_with_the_naive_evaluator(language):
     """Every question has the answer that the definition of the language gives it."""
     seen = set()
@@ -105,7 +106,7 @@ def test_the_proof_shown_has_the_least_depth():
     assert deepest >= 3
 
 
-@both_languages
+@every_generator
 def test_every_certificate_verifies_and_explains(language):
     """Each answer's proof passes in its whole run and alone, fits the schema, and can be put into words."""
     schema = jsonschema.Draft202012Validator(json.loads(resource("certificate.schema.json").read_text("utf-8")))
@@ -122,7 +123,7 @@ def test_every_certificate_verifies_and_explains(language):
         assert len(decision.trace()) > 0
 
 
-@both_languages
+@pytest.mark.parametrize("language", ["plain", "declared"])
 def test_order_names_and_unrelated_facts_change_no_answer(language):
     """Shuffling the sentences, renaming the words and adding facts that no rule reads leave every answer as it was."""
     words = {"red": "mauve", "blue": "amber", "likes": "helps", "like": "help", "Ann": "Zed", "score": "mark"}

@@ -17,6 +17,7 @@ from policy_studio.runs.grouping.rule_shapes import RuleShapes
 from policy_studio.runs.reasons import PartitionReasons
 from tests.properties.harness import generated
 from tests.properties.join_policies import joining_case
+from tests.properties.regulation_policies import regulation_case
 from tests.properties.split_policies import arithmetic_case, own_loop_case, split_case, split_evidence
 from tests.properties.test_fast_paths import packed
 
@@ -57,24 +58,26 @@ def row_by_row(monkeypatch):
     """Make every row a group of its own, which shares no template."""
     together = PartitionReasons.of
 
-    def singly(self, asked, rows, answers):
-        found = []
-        for row, answer in zip(rows, answers, strict=True):
+    def singly(self, asked, cases, answers):
+        found = {}
+        for row, answer in answers.items():
             self._templates.clear()
-            found += together(self, asked, [row], [answer])
+            found |= together(self, asked, cases, {row: answer})
         return found
 
     monkeypatch.setattr(PartitionReasons, "of", singly)
 
 
 @pytest.mark.parametrize(
-    "counts", [{split_case: 3, arithmetic_case: 2, own_loop_case: 2}, {joining_case: 5}], ids=["own cells", "joins"]
+    "counts",
+    [{split_case: 3, arithmetic_case: 2, own_loop_case: 2}, {joining_case: 5}, {regulation_case: 3}],
+    ids=["own cells", "joins", "regulations"],
 )
 def test_a_filled_in_reason_is_that_of_the_rows_own_proof(counts, monkeypatch):
     shared, fill = Counter(), PartitionReasons._shared
 
-    def counted(self, asked, kind, cohort):
-        texts = fill(self, asked, kind, cohort)
+    def counted(self, case, kind, cohort, subjects):
+        texts = fill(self, case, kind, cohort, subjects)
         shared[kind == "Unknown"] += (len(cohort.rows) - 1) * (texts is not None)
         return texts
 

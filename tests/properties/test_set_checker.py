@@ -20,11 +20,13 @@ from tests.properties.declared_policies import declared_case
 from tests.properties.harness import evidence_of, generated
 from tests.properties.join_policies import joining_case
 from tests.properties.naive import Naive
+from tests.properties.regulation_policies import regulation_case
 from tests.properties.split_policies import arithmetic_case, own_loop_case, split_case, split_evidence
 
 GENERATORS = [
     (joining_case, 16),
     (declared_case, 8),
+    (regulation_case, 10),
     (row_case, 4),
     (join_case, 4),
     (split_case, 4),
@@ -86,7 +88,9 @@ def test_answers_selections_and_proofs(generator, count, monkeypatch):
     assert questions["answered"] > 0.3 * questions["asked"]
 
 
-@pytest.mark.parametrize(("generator", "count"), [(joining_case, 12), (declared_case, 3), (join_case, 2)])
+@pytest.mark.parametrize(
+    ("generator", "count"), [(joining_case, 12), (declared_case, 3), (join_case, 2), (regulation_case, 4)]
+)
 def test_an_erasure_leaves_an_answer_as_it_was_or_unexamined(generator, count, monkeypatch):
     after = Counter()
     for seed, case, policy in generated(generator, count):

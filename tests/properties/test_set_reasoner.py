@@ -11,11 +11,13 @@ from tests.properties.declared_policies import declared_case
 from tests.properties.harness import answer_of, evidence_of, generated
 from tests.properties.join_policies import joining_case
 from tests.properties.naive import Naive
+from tests.properties.regulation_policies import regulation_case
 from tests.properties.test_fast_paths import packed
 
 
 @pytest.mark.parametrize(
-    ("generator", "count"), [(joining_case, 50), (declared_case, 6), (row_case, 2), (join_case, 4)]
+    ("generator", "count"),
+    [(joining_case, 50), (declared_case, 6), (row_case, 2), (join_case, 4), (regulation_case, 14)],
 )
 def test_answers_are_the_naive_ones(generator, count, monkeypatch):
     monkeypatch.setattr(solver, "FEWEST_FACTS", 0)

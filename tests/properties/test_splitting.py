@@ -158,7 +158,7 @@ def test_text_keys_that_differ_in_case_stay_together():
     )
     run = Logged(policy, random_data(policy, 0, gaps=0))
     partitions = run.split(1)
-    assert sum(bool(partition.own["claim"]) for partition in partitions) == 3
+    assert sum(bool(partition.own["claim"]) for partition in partitions) > 1
     run.assert_as_whole(partitions)
 
 

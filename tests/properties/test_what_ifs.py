@@ -15,6 +15,7 @@ from policy_studio.runs.slicing.sliced_runs import IndexedRun
 from tests.properties.harness import evidence_of, generated, seeds
 from tests.properties.join_policies import joining_case
 from tests.properties.keyed_policies import FEATURES, NAMES, policy_with, random_data
+from tests.properties.regulation_policies import regulation_case
 
 TYPED = Source("Ann", "typed", 0)
 
@@ -73,8 +74,9 @@ def test_what_ifs_through_a_relation_give_a_fresh_runs_answers(relation, seed):
     assert_what_ifs_are_fresh_runs(policy, random_data(policy, seed, gaps=seed % 2 / 5), random.Random(seed))
 
 
-def test_what_ifs_over_random_joins_give_a_fresh_runs_answers():
-    for seed, case, policy in generated(joining_case, 8):
+@pytest.mark.parametrize(("generator", "count"), [(joining_case, 8), (regulation_case, 4)])
+def test_what_ifs_over_random_joins_give_a_fresh_runs_answers(generator, count):
+    for seed, case, policy in generated(generator, count):
         data = Data(evidence_of(policy.read.book, case))
         print("seed", seed)
         assert_what_ifs_are_fresh_runs(policy, data, random.Random(seed), date.fromordinal(case.today))

@@ -43,7 +43,8 @@ def is_run_of_questions(run: Json, decisions: Iterable[DecisionEntry]) -> bool:
 
 def question_fault(decision: DecisionEntry, named: About) -> str | None:
     """Return what is wrong with a decision in a run of questions. `named` are the records that its question names."""
-    about = tuple(map(tuple, decision.about))
+    # A question that means an outcome about a date lists that date too, so as to be the same case.
+    about = tuple((kind, name) for kind, name in decision.about if kind != "date" or name not in decision.question)
     if decision.outcome != "":
         return "it has the heading of an outcome, in a run of questions."
     if about != named:

@@ -42,8 +42,7 @@ class Ruling(NamedTuple):
 
 
 def records_of(about: Iterable[Sequence[str]]) -> Records:
-    """Return the records that a decision is about. That of a group may also list a date, which its question gives."""
-    return tuple((kind, name) for kind, name in about if kind != "date")
+    return tuple((kind, name) for kind, name in about)
 
 
 def is_row_name(kind: str, name: str, rows: int = sys.maxsize) -> bool:

@@ -255,7 +255,7 @@ def _listed_days(predicate: Predicate, usage: Usage, day_lists: Mapping[str, Nor
 
 
 def _rule_about_days(assertion: Assertion, name: str, usage: Usage) -> Objection:
-    if name in usage.book.days:
+    if name in usage.book.days or name in usage.book.recurring_days:
         advice = f"List each day, as in “2026-12-25 is {with_article(name)}.”, or give the days as a table."
     else:
         advice = f"Leave days out of it with a list, as in “{with_article(name).capitalize()} is any day except …”."

@@ -362,7 +362,11 @@ class TypedDialect:
             closed_kinds=frozenset(self._declarations.closed_kinds),
             open_kinds=frozenset(self._declarations.open_kinds),
             calendars=dict(sorted(vocabulary.calendars.items())),
-            days={name: frozenset(days) for name, days in sorted(vocabulary.days.items())},
+            days={
+                name: frozenset(days)
+                for name, days in sorted(vocabulary.days.items())
+                if name not in vocabulary.recurring_days
+            },
             recurring_days=dict(sorted(vocabulary.recurring_days.items())),
             zone=vocabulary.zone.name,
             offsets=dict(sorted(vocabulary.zone.used.items())),

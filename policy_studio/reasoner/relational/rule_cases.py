@@ -144,7 +144,7 @@ class _Priorities:
 def _tested_against_constants(part: Condition) -> Expression | None:
     """Return the value that the conjunct compares with constants, if that is all that it does."""
     test = part.condition if isinstance(part, Not) else part
-    if not isinstance(test, Comparison) or test.operator in ("has", "calendar"):
+    if not isinstance(test, Comparison) or test.operator not in (*_HALF_LINES, "=", "between", "one of"):
         return None
     subject, *others = test.arguments
     return subject if all(isinstance(other, Constant) and other.value is not None for other in others) else None

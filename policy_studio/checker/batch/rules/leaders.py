@@ -25,6 +25,7 @@ from policy_studio.checker.kernel import terms
 from policy_studio.checker.kernel.terms import Comparison, Condition, Constant, Expression
 
 _MIRRORED: Final = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_INDEXED: Final = (*_MIRRORED, "between", "one of")
 
 
 class _Tests:
@@ -150,7 +151,7 @@ class RuleIndex:
 
 def _as_test(part: Condition) -> tuple[Expression, str, list[Any]] | None:
     """Return the term, the operator and the constants of a conjunct that compares a term with constants."""
-    if not isinstance(part, Comparison) or len(part.operands) < 2:
+    if not isinstance(part, Comparison) or part.operator not in _INDEXED or len(part.operands) < 2:
         return None
     operator: str = part.operator
     term, *others = part.operands
