@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Final
 
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation, Status
@@ -20,12 +21,12 @@ def step_references(numbers: Sequence[int]) -> str:
     return f" ({noun} {', '.join(map(str, numbers))})"
 
 
-def step_lines(step: ExplainedStep) -> Iterator[str]:
+def step_lines(step: ExplainedStep, *, quoting: bool = True) -> Iterator[str]:
     yield f"{step.number:>3}. {step.claim.removesuffix('.')}, {step.how}."
-    if step.origin and step.kind not in ("input", "closing"):
+    if quoting and step.origin and step.kind not in ("input", "closing"):
         words = step.origin.text.split("\n|")[0]
         yield from (f"     {line}" for line in f"“{words}”".split("\n"))
-    if step.origin and step.origin.citation:
+    if quoting and step.origin and step.origin.citation:
         yield f"     > {step.origin.citation}"
     yield from _detail_lines(step.details, 5)
 
@@ -37,8 +38,10 @@ def _detail_lines(details: Sequence[Detail], indent: int) -> Iterator[str]:
 
 
 def proof_lines(explanation: Explanation) -> Iterator[str]:
-    for step in explanation.steps:
-        yield from step_lines(step)
+    """Yield the steps. A rule is quoted once for many steps in a row, such as one for each day of a range."""
+    for _, alike in groupby(explanation.steps, key=lambda step: (step.origin, step.kind)):
+        for position, step in enumerate(alike):
+            yield from step_lines(step, quoting=not position)
 
 
 def state_lines(steps: Sequence[ExplainedStep]) -> Iterator[str]:
