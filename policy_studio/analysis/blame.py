@@ -25,6 +25,7 @@ from policy_studio.logic.terms import (
     Comparison,
     Condition,
     Constant,
+    Given,
     Not,
     Operation,
     Read,
@@ -33,7 +34,7 @@ from policy_studio.logic.terms import (
     Term,
     Variable,
     parts_of,
-    predicates_in,
+    predicates_mentioned,
 )
 from policy_studio.logic.values import CLASH, Text, Type, Unknown
 from policy_studio.reasoner.model import Model
@@ -170,7 +171,7 @@ class Blame:
     def _old_reads(self, rule: Rule) -> bool:
         """Return True if the new rule can be tried in the old run, and prepare the old run for that."""
         old, new = self._edits.old.book, self._edits.new.book
-        keys = [key for term in rule.terms for key in predicates_in(term)]
+        keys = [key for term in rule.terms for key in predicates_mentioned(term)]
         alike = all(
             key in old.predicates and _sort(old.predicates[key].type) == _sort(new.predicates[key].type)
             for key in [*keys, rule.predicate]
@@ -218,7 +219,7 @@ class Blame:
                 for part in changed:
                     yield from self._from_term(part, bindings)
             # From here on no part differs, so the cause is what the term itself looks up.
-            case Read() | Statement():
+            case Read() | Statement() | Given():
                 arguments = tuple(self._runs[1].judge.value(argument, bindings) for argument in term.arguments)
                 if not any(place is None or place is CLASH or isinstance(place, Unknown) for place in arguments):
                     yield term.predicate, arguments
@@ -241,7 +242,7 @@ class Blame:
     def _differs(self, term: Term, bindings: Bindings) -> bool:
         old, new = (run.judge for run in self._runs)
         match term:
-            case Statement() | Comparison() | Not() | AtLeast() | Some():
+            case Statement() | Given() | Comparison() | Not() | AtLeast() | Some():
                 return old.truth(term, bindings) != new.truth(term, bindings)
             case Variable() | Constant() | Read() | Operation() | Aggregate():
                 return _mark(old.value(term, bindings)) != _mark(new.value(term, bindings))

@@ -7,10 +7,11 @@ from datetime import date, datetime
 
 from policy_studio.language.printer import CURRENCY_SIGNS, English, sentence
 from policy_studio.language.typed.figures import with_clear_decimals
+from policy_studio.logic.lists import items_of
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import Constant
-from policy_studio.logic.values import Type, Value, decimal_places, decimal_text
+from policy_studio.logic.values import Text, Type, Value, decimal_places, decimal_text
 
 
 def fact_sentence(predicates: Mapping[str, Predicate], atom: Atom, outcome: Value, *, quoting: bool = False) -> str:
@@ -21,6 +22,12 @@ def fact_sentence(predicates: Mapping[str, Predicate], atom: Atom, outcome: Valu
     is_record = value_type.base == "record"
     text = english.expression(Constant(outcome, value_type)) if is_record else literal_text(outcome, value_type)
     return sentence(f"{english.atom(atom)} is {text}")
+
+
+def is_among_choices(value: Value, value_type: Type) -> bool:
+    """Return False if a fact could not state the value, since it or an item of it is none of the type's choices."""
+    items = items_of(str(value)) if value_type.is_list else [Text(value)]
+    return not value_type.choices or all(item in value_type.choices for item in items)
 
 
 def literal_text(value: Value, value_type: Type) -> str:

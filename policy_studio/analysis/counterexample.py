@@ -19,7 +19,7 @@ from policy_studio.analysis.smt.side_constraints import SideConstraints
 from policy_studio.analysis.smt.solving import OutOfReach, SolverModel
 from policy_studio.analysis.smt.values import exactly
 from policy_studio.analysis.smt.world import Arguments
-from policy_studio.analysis.versions import Version
+from policy_studio.analysis.versions import Topic, Version, grounded
 from policy_studio.evidence.record_builder import example_evidence
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.inflection import plural, with_article
@@ -65,6 +65,7 @@ class Counterexample:
         self._facts = {atom: value for predicate in domain.inputs.values() for atom, value in self._usual(predicate)}
         self._facts = {atom: value for atom, value in self._facts.items() if atom not in blanks} | self._read
         self._runs: dict[Version, tuple[Session, bool]] = {}
+        self._asked: list[Whether | What] = []
 
     def number(self, term: Numeric) -> Number:
         return self._model.number(term)
@@ -126,10 +127,25 @@ class Counterexample:
             if meant <= {fact[:3] for fact in stated.facts}:
                 listed = tuple((kind, name) for kind, name, _ in stated.listed)
                 evidence = example_evidence(version.book, Example("", 1, tuple(stated.facts), listed, self.now, ()))
-                return Session(version.plan, evidence, self.now), quoting
+                session = Session(version.plan, evidence, self.now)
+                if self._has_refused_row(session):
+                    raise OutOfReach("the case that was found has a row that the policy refuses")
+                return session, quoting
         raise OutOfReach("a case was found, but its facts cannot be written as sentences")
 
+    def _has_refused_row(self, session: Session) -> bool:
+        conditions = [
+            grounded(refusal.condition, [refusal.variable], [name])
+            for refusal in session.book.refusals
+            for name in self.records[refusal.variable.kind]
+        ]
+        return any(session.answer(Question("", Whether(condition))).kind == "True" for condition in conditions)
+
+    def is_in_scope(self, version: Version, topic: Topic, subject: Sequence[Value]) -> bool:
+        return self.answer(version, Whether(grounded(topic.scope, topic.variables, subject))).kind != "False"
+
     def answer(self, version: Version, query: Whether | What) -> Answer:
+        self._asked.append(query)  # The reasoner knows a `there is` by its identity, so it must stay alive.
         return self.session(version).answer(Question("", query))
 
     def causes_of_unknown(self, version: Version, query: Whether | What) -> list[UnknownCause]:

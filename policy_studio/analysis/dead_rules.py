@@ -8,10 +8,9 @@ from typing import Any
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import PolicyFault, SolverCheck
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult
-from policy_studio.analysis.smt.encoding import SmtEncoding
-from policy_studio.analysis.smt.formulas import Formula, all_of
+from policy_studio.analysis.smt.encoding import SmtEncoding, bindings_of
+from policy_studio.analysis.smt.formulas import Formula, all_of, any_of
 from policy_studio.analysis.smt.judging import SymbolicVerdict
-from policy_studio.analysis.smt.values import exactly
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic
 from policy_studio.language.printer import English, listed
@@ -21,12 +20,13 @@ from policy_studio.logic.values import Value
 
 
 class DeadRuleCheck:
-    """The check of whether one rule can ever apply."""
+    """The check of whether one rule can ever apply. Where it was read as several, any of them will do."""
 
-    def __init__(self, searcher: Searcher, rule: Rule) -> None:
+    def __init__(self, searcher: Searcher, rules: Sequence[Rule]) -> None:
         self._searcher = searcher
         self._version = searcher.versions[0]
-        self._rule = rule
+        self._rules = rules
+        self._rule = rule = rules[0]
         variables = tuple(dict.fromkeys(place for place in rule.arguments if isinstance(place, Variable)))
         self._topic = Topic(rule.predicate, variables, rule.arguments)
         self._noun = "row" if rule.row_line else "rule"
@@ -37,13 +37,13 @@ class DeadRuleCheck:
         # A presumption is there for what is missing, so it need only have conditions that can hold.
         needed = SymbolicVerdict.matches if rule.mode == "presumption" else SymbolicVerdict.applies
         findings = []
-        result = self._search(lambda verdict: needed(verdict, rule), self._is_alive, wants_case=False)
+        result = self._search(needed, self._is_alive, wants_case=False)
         if result.status == "proved":
-            shown = self._search(lambda verdict: verdict.matches(rule), self._overridden)
+            shown = self._search(SymbolicVerdict.matches, self._overridden)
             if shown.found is None:
                 why = self._impossible_part() if shown.status == "proved" else ""
                 shown = self._search(
-                    lambda verdict: True, lambda counterexample, subject: self._finding(counterexample, subject, why)
+                    lambda *_: True, lambda counterexample, subject: self._finding(counterexample, subject, why)
                 )
             if shown.found:
                 findings = [shown.found]
@@ -58,14 +58,14 @@ class DeadRuleCheck:
 
     def _search(
         self,
-        wanted: Callable[[SymbolicVerdict], Formula],
+        wanted: Callable[[SymbolicVerdict, Rule], Formula],
         confirm: Callable[[Counterexample, tuple[Value, ...]], Any],
         *,
         wants_case: bool = True,
     ) -> SearchResult[Any]:
         def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
             asked, verdict = encodings[0].asked(self._topic, subject)
-            yield all_of(asked, wanted(verdict))
+            yield all_of(asked, any_of(*(wanted(verdict, rule) for rule in self._rules)))
 
         topic = self._topic
         goal = Goal(
@@ -81,8 +81,8 @@ class DeadRuleCheck:
         """Return True if the reasoner confirms that the rule is of use in the case, and None if it does not."""
         atom = self._topic.atom(subject)
         if self._rule.mode == "presumption":
-            return self._rule in counterexample.in_play(self._version, atom) or None
-        return any(rule is self._rule for rule, _ in counterexample.applied(self._version, atom)) or None
+            return any(rule in self._rules for rule in counterexample.in_play(self._version, atom)) or None
+        return any(rule in self._rules for rule, _ in counterexample.applied(self._version, atom)) or None
 
     def _overridden(self, counterexample: Counterexample, subject: tuple[Value, ...]) -> PolicyFault | None:
         """Return the finding for a rule whose conditions can hold, but which is always overridden."""
@@ -98,8 +98,9 @@ class DeadRuleCheck:
 
     def _impossible_part(self) -> str:
         """Return a clause that says why the rule's conditions can never hold."""
+        shared = set.intersection(*(set(conjuncts(rule.condition)) for rule in self._rules))
         parts = conjuncts(self._rule.condition)
-        for part in parts:
+        for part in (part for part in parts if part in shared):
             if len(parts) == 1 or self._never_holds(part):
                 return f"no case shows that {English(self._version.book.predicates).condition(part)}"
         return "its conditions cannot all hold at once"
@@ -108,8 +109,7 @@ class DeadRuleCheck:
         variables = sorted(free_variables(condition), key=lambda variable: variable.name)
 
         def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
-            bindings = {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
-            yield encodings[0].evaluator.truth(condition, bindings).holds
+            yield encodings[0].evaluator.truth(condition, bindings_of(variables, subject)).holds
 
         kinds = [variable.kind for variable in variables]
         result = self._searcher.prove(Goal(predicates_in(condition), kinds, probes, lambda *_: True, wants_case=False))
@@ -118,11 +118,11 @@ class DeadRuleCheck:
     def _rests_on_presumption(self) -> bool:
         version = self._version
         rules = (rule for key in version.cone([self._rule.predicate]) for rule in version.rules(key))
-        return any(rule.mode == "presumption" and rule is not self._rule for rule in rules)
+        return any(rule.mode == "presumption" and rule not in self._rules for rule in rules)
 
     def _finding(self, counterexample: Counterexample, subject: tuple[Value, ...], why: str) -> PolicyFault | None:
         version, atom = self._version, self._topic.atom(subject)
-        if any(rule is self._rule for rule, _ in counterexample.applied(version, atom)):
+        if any(rule in self._rules for rule, _ in counterexample.applied(version, atom)):
             return None
         sentence, query = version.sentence(self._rule), version.query(atom)
         never = "applies in no fully known case" if self._rests_on_presumption() else "can never apply"

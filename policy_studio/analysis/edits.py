@@ -9,8 +9,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from policy_studio.analysis.results import Cause, PolicySentence
-from policy_studio.analysis.versions import Version
-from policy_studio.logic.rules import Origin, Rule
+from policy_studio.analysis.versions import Version, calendars_in
+from policy_studio.logic.rules import Origin, Rule, Rulebook
+from policy_studio.logic.terms import Term, predicates_mentioned, variable_bound_by, walk
 
 
 class RulePair(NamedTuple):
@@ -34,6 +35,11 @@ class Edit(NamedTuple):
         return self.short_text
 
     @property
+    def line(self) -> int:
+        sentence = self.new or self.old
+        return sentence.line if sentence else 0
+
+    @property
     def short_text(self) -> str:
         """The edit in words, without the old words of a sentence that was changed."""
         if self.old and self.new:
@@ -46,16 +52,11 @@ class Edit(NamedTuple):
 
 def cause_of(edits: Iterable[Edit]) -> Cause:
     """Combine the edits into one cause, in the order of their lines."""
-    ordered = sorted(set(edits), key=lambda edit: (_line_of(edit), str(edit)))
+    ordered = sorted(set(edits), key=lambda edit: (edit.line, str(edit)))
     old = tuple(dict.fromkeys(edit.old for edit in ordered if edit.old))
     new = tuple(dict.fromkeys(edit.new for edit in ordered if edit.new))
     title = " + ".join(map(str, ordered)) or "No single sentence"
     return Cause(title, old, new, short_title=" + ".join(edit.short_text for edit in ordered) or title)
-
-
-def _line_of(edit: Edit) -> int:
-    sentence = edit.new or edit.old
-    return sentence.line if sentence else 0
 
 
 class Edits:
@@ -67,9 +68,9 @@ class Edits:
         self.pairs = cache(self._pairs)
 
     def edit(self, pair: RulePair) -> Edit:
-        return self._between(pair.old, pair.new)
+        return self.between(pair.old, pair.new)
 
-    def _between(self, old: Rule | Origin | None, new: Rule | Origin | None) -> Edit:
+    def between(self, old: Rule | Origin | None, new: Rule | Origin | None) -> Edit:
         return Edit(self.old.sentence(old) if old else None, self.new.sentence(new) if new else None)
 
     def _pairs(self, key: str) -> list[RulePair]:
@@ -136,20 +137,38 @@ class Edits:
         if first != second and (first.is_input or second.is_input or first.optional != second.optional):
             yield Edit(note=f"What “{key}” can be")
         if self.old.plan.closed_world_covers(key) != self.new.plan.closed_world_covers(key):
-            yield self._between(old.closed_world, new.closed_world)
-        for name in sorted(self.new.calendars_of(key)):
-            lists = new.calendars[name].lists
-            if old.calendars.get(name) != new.calendars[name] or any(old.days[n] != new.days[n] for n in lists):
+            yield self.between(old.closed_world, new.closed_world)
+        yield from self._world_edits(self.new.calendars_of(key), self.new.ranged_by(key))
+
+    def _world_edits(self, calendars: set[str], kinds: set[str]) -> Iterator[Edit]:
+        """Yield the changes to these calendars, and to whether these kinds may have other records."""
+        old, new = self.old.book, self.new.book
+        for name in sorted(calendars):
+            if old.calendars.get(name) != new.calendars[name] or _listed_days(old, name) != _listed_days(new, name):
                 yield Edit(note=f"Which days are a {name}")
-        for kind in sorted(self.new.ranged_by(key) & (old.open_kinds ^ new.open_kinds)):
+        for kind in sorted(kinds & (old.open_kinds ^ new.open_kinds)):
             yield Edit(note=f"Whether there may be another {kind}")
+
+    def leave_alone(self, term: Term) -> bool:
+        """Return True if nothing was changed that a term of the new version rests on."""
+        kinds = {variable.kind for variable in filter(None, map(variable_bound_by, walk(term)))}
+        if any(self._world_edits(calendars_in(self.new.book, term), kinds)):
+            return False
+        return all(map(self.untouched, self.new.cone(predicates_mentioned(term))))
 
     def untouched(self, key: str) -> bool:
         """Return True if the predicate means the same in both versions, provided that all that it reads does."""
         if key not in self.old.book.predicates or key not in self.new.book.predicates:
             return False
         changed = any(pair.reworded for pair in self.pairs(key)) or self.reordered(key) or self.fact_edits(key)
+        if any(map(self.fact_edits, self.new.tested_by(key))):
+            return False
         return not changed and not any(self.setting_edits(key)) and self.old.book.plain == self.new.book.plain
+
+
+def _listed_days(book: Rulebook, calendar: str) -> list[object]:
+    lists = book.calendars[calendar].lists
+    return [(book.days.get(name), set(book.recurring_days.get(name, ()))) for name in lists]
 
 
 def _meaning(rule: Rule) -> str:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from policy_studio.analysis.case_text import is_among_choices
 from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record, names_in
 from policy_studio.logic.rules import Rulebook
-from policy_studio.logic.values import CLASH, Text, combined
+from policy_studio.logic.terms import predicates_mentioned
+from policy_studio.logic.values import CLASH, combined
+from policy_studio.reasoner.session import Session
+from policy_studio.reasoner.stratification import Plan
 
 
 def carried(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
@@ -29,7 +34,34 @@ def carried(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
     if DAY_LIST in evidence.records:
         records[DAY_LIST] = {name: days for name, days in evidence.records[DAY_LIST].items() if name in target.days}
     complete = (evidence.complete | target.closed_kinds) - target.open_kinds
-    return _with_names(replace(evidence, records=records, complete=complete), target)
+    moved = _with_names(replace(evidence, records=records, complete=complete), target)
+    return _with_rows_refused(moved, source, target)
+
+
+def _with_rows_refused(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
+    """Refuse the rows that only the target's `Refuse the row` sentences do, and make the cells they name unreadable."""
+    judged = [refusal.condition for refusal in source.refusals]
+    refusals = [it for it in target.refusals if it.condition not in judged and it.variable.kind in evidence.records]
+    if not refusals:
+        return evidence
+    # A row is judged as it was read, so no rule, presumption or fact of the policy has a say.
+    session = Session(Plan(replace(target, rules=(), facts=())), evidence, None, in_bulk=True)
+    bad: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for refusal in refusals:
+        kind = refusal.variable.kind
+        names = [name for name, record in evidence.records[kind].items() if record.source]
+        truths = session.evaluated(refusal.condition, [refusal.variable], list(zip(names)))
+        for name in (name for name, truth in zip(names, truths, strict=True) if truth is True):
+            bad[kind][name].update(predicates_mentioned(refusal.condition))
+    records = dict(evidence.records)
+    for kind, cells in bad.items():
+        records[kind] = {**records[kind], **{name: _refused(records[kind][name], cells[name]) for name in cells}}
+    return replace(evidence, records=records)
+
+
+def _refused(record: Record, bad: set[str]) -> Record:
+    facts = tuple(fact for fact in record.facts if fact.predicate not in bad)
+    return replace(record, facts=facts, unreadable=record.unreadable | bad, refused=True)
 
 
 def _carried(record: Record, changed: set[str], source: Rulebook, target: Rulebook) -> Record:
@@ -59,7 +91,7 @@ def _accepted(fact: Fact, source: Rulebook, target: Rulebook) -> bool:
         return True
     return (
         (was.base, was.unit) == (predicate.type.base, predicate.type.unit)
-        and (not predicate.is_input or not predicate.type.choices or Text(value) in predicate.type.choices)
+        and (not predicate.is_input or is_among_choices(value, predicate.type))
         and (not predicate.type.whole or getattr(value, "denominator", 1) == 1)
         and combined(value, predicate.declared) is not CLASH
     )

@@ -73,7 +73,8 @@ class GapCheck:
             yield all_of(asked, verdict.unknown, cause(encodings[0], verdict))
 
         def confirm(counterexample: Counterexample, subject: tuple[Value, ...], _: Any) -> PolicyFault | None:
-            return self._finding(counterexample, topic.atom(subject))
+            in_scope = counterexample.is_in_scope(self._version, topic, subject)
+            return self._finding(counterexample, topic.atom(subject)) if in_scope else None
 
         return self._searcher.search(Goal(topic.predicates, topic.kinds, probes, confirm, wants_case))
 
@@ -117,6 +118,8 @@ class GapCheck:
             reads |= {part: None for part in parts if isinstance(part, Read) and not free_variables(part)}
         english = counterexample.english(version)
         for read in reads:
+            if read.predicate in version.helpers:
+                continue
             if (answer := counterexample.answer(version, What(read))).kind == "value":
                 yield f"{english.expression(read)} is {value_text(answer.value, english.type_of(read))}"
 
@@ -126,6 +129,8 @@ class GapCheck:
         for topic in map(Topic.of, version.book.outcomes):
             if topic.key != gap[0] and gap[0] in version.cone([topic.key]):
                 for subject in product(*(counterexample.records.get(kind, ()) for kind in topic.kinds)):
+                    if not counterexample.is_in_scope(version, topic, subject):
+                        continue
                     query = version.query(atom := topic.atom(subject))
                     if set(causes) & set(map(_cause, counterexample.causes_of_unknown(version, query))):
                         yield counterexample.name(version, atom)

@@ -8,19 +8,17 @@ from typing import Any
 from policy_studio.analysis.counterexample import Counterexample
 from policy_studio.analysis.results import PolicyFault, SolverCheck
 from policy_studio.analysis.searching import Goal, Searcher, SearchResult, weakest
-from policy_studio.analysis.smt.encoding import SmtEncoding
+from policy_studio.analysis.smt.encoding import SmtEncoding, bindings_of
 from policy_studio.analysis.smt.formulas import Formula, all_of, negated
-from policy_studio.analysis.smt.values import exactly
 from policy_studio.analysis.smt.world import Arguments
+from policy_studio.analysis.versions import grounded
 from policy_studio.language.printer import listed, value_text
-from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Guarantee, Rule, What, Whether
 from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
     Condition,
-    Constant,
     Not,
     Read,
     Some,
@@ -29,7 +27,6 @@ from policy_studio.logic.terms import (
     free_variables,
     opposite,
     predicates_in,
-    substituted,
 )
 from policy_studio.logic.values import Value
 
@@ -50,7 +47,7 @@ class GuaranteeCheck:
 
         def probes(encodings: Sequence[SmtEncoding], subject: Arguments) -> Iterator[Formula]:
             encoding = encodings[0]
-            bindings = {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
+            bindings = bindings_of(variables, subject)
             reached = encoding.evaluator.truth(condition, bindings).holds
             if claim is None:
                 yield reached
@@ -61,10 +58,9 @@ class GuaranteeCheck:
             yield all_of(reached, unstated, negated(encoding.evaluator.truth(claim, bindings).holds))
 
         def confirm(counterexample: Counterexample, subject: tuple[Value, ...], _: Any) -> Any:
-            known = {v: Constant(value, argument_type(v.kind)) for v, value in zip(variables, subject, strict=True)}
-            if counterexample.answer(self._version, Whether(substituted(condition, known))).kind != "True":
+            if counterexample.answer(self._version, Whether(grounded(condition, variables, subject))).kind != "True":
                 return None
-            return True if claim is None else self._finding(counterexample, substituted(claim, known))
+            return True if claim is None else self._finding(counterexample, grounded(claim, variables, subject))
 
         predicates = [*predicates_in(condition), *predicates_in(self._guarantee.claim)]
         return Goal(

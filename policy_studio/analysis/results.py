@@ -138,7 +138,7 @@ class VersionComparison:
     changed: tuple[Change, ...]
     groups: tuple[Group, ...]  # largest first
     differences: tuple[Difference, ...]
-    checks: tuple[SolverCheck, ...]  # one for each outcome
+    checks: tuple[SolverCheck, ...]  # one for each outcome, scope and reason, and for each edit that is not compared
     verdict: str  # over all possible cases, in a sentence
     warnings: tuple[str, ...] = ()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, negated
 from policy_studio.analysis.smt.free_world import FreeWorld
 from policy_studio.analysis.smt.inputs import CENTS, preferences_for
 from policy_studio.analysis.smt.minimize import readable_model
+from policy_studio.analysis.smt.refusals import require_accepted_rows
 from policy_studio.analysis.smt.side_constraints import INEXACT, SideConstraints, gathered
 from policy_studio.analysis.smt.solving import (
     OUT_OF_TIME,
@@ -96,6 +97,14 @@ class _Stage:
         self._asked = 0
         self.models: deque[SolverModel] = deque(maxlen=_MODELS_KEPT)
 
+    def accept_rows(self, goal: object, cone: Iterable[str]) -> None:
+        """Add to the goal's side constraints that no version refuses a row of the case."""
+        filed = self.world.constraints
+        read = [each for key in (goal, *cone) if key in filed for each in filed[key].inputs]
+        with self.world.about(goal):
+            for encoding in self.encodings:
+                require_accepted_rows(encoding, self.world, read)
+
     def constraints(self, cone: Iterable[object]) -> tuple[SideConstraints, Solver]:
         """Return the side constraints of these predicates, and a solver that has them asserted.
 
@@ -115,7 +124,7 @@ class Searcher:
     """Searches the cases of one or two versions: first over any number of records, then among a few."""
 
     def __init__(self, versions: Sequence[Version], records: int | None, seconds: float) -> None:
-        self._blanks = False
+        self._blanks: Collection[str] = ()
         self.versions = versions
         self.domain = Domain([version.book for version in versions])
         self.shared: set[str] = set()  # These predicates mean in the last version what they mean in the first.
@@ -127,10 +136,10 @@ class Searcher:
         self._seconds = seconds
         self._stages: dict[int | None, _Stage] = {}
 
-    def with_blanks(self) -> Searcher:
-        """Return a searcher whose cases need not be fully known. It shares this one's time."""
+    def with_blanks(self, inputs: Collection[str]) -> Searcher:
+        """Return a searcher whose cases may leave these inputs blank. It shares this one's time."""
         other = copy(self)
-        other._blanks, other.shared, other._stages = True, set(), {}
+        other._blanks, other.shared, other._stages = inputs, set(), {}
         return other
 
     def work(self, tasks: Sequence[Callable[[], Done]], progress: Progress | None) -> list[Done]:
@@ -190,10 +199,11 @@ class Searcher:
                 self._stages[size] = _Stage(self.versions, world)
             stage = self._stages.pop(size)  # A stage that fails half way is not used again.
             stage.encodings[-1].shared = dict.fromkeys(self.shared, stage.encodings[0])
+            cone = sorted(reachable(goal.predicates, self._needs))
             with encoding_limits():
                 probes = self._probes(stage, goal)
+                stage.accept_rows(goal, cone)
             self._stages[size] = stage
-            cone = sorted(reachable(goal.predicates, self._needs))
             constraints, solver = stage.constraints([*cone, goal])
             stage.world.constraints.pop(goal)
             with encoding_limits():

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import assert_never
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from policy_studio.analysis.results import PolicySentence
 from policy_studio.language.compiler import ReadPolicy
@@ -18,19 +18,20 @@ from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Origin, Outcome, Predicate, Rule, Rulebook, What, Whether, asked_term
 from policy_studio.logic.terms import (
     ALWAYS,
+    DATE_KIND,
     Aggregate,
-    AtLeast,
     Comparison,
     Condition,
     Constant,
-    Not,
+    Given,
     Operation,
     Read,
-    Some,
     Statement,
     Term,
     Variable,
     predicates_in,
+    substituted,
+    variable_bound_by,
     walk,
 )
 from policy_studio.logic.values import Value
@@ -45,16 +46,20 @@ class Topic:
     variables: tuple[Variable, ...]
     places: tuple[Variable | Constant, ...]
     among: Condition = ALWAYS
+    scope: Condition = ALWAYS
 
     @classmethod
     def of(cls, outcome: Outcome) -> Topic:
-        asked = asked_term(outcome.query)
+        # The variables are named by position, so that the same outcome is the same topic in any version.
+        names = {it: Variable(f"{it.kind} #{place}", it.kind) for place, it in enumerate(outcome.variables, 1)}
+        asked = substituted(asked_term(outcome.query), names)
         places = tuple(place for place in asked.arguments if isinstance(place, Variable | Constant))
-        return cls(asked.predicate, outcome.variables, places, outcome.among)
+        among, scope = (substituted(condition, names) for condition in (outcome.among, outcome.scope))
+        return cls(asked.predicate, tuple(names.values()), places, among, scope)
 
     @classmethod
     def about(cls, predicate: Predicate) -> Topic:
-        variables = tuple(Variable(f"{kind} {place}", kind) for place, kind in enumerate(predicate.argument_kinds, 1))
+        variables = tuple(Variable(f"{kind} #{place}", kind) for place, kind in enumerate(predicate.argument_kinds, 1))
         return cls(predicate.key, variables, variables)
 
     @property
@@ -63,7 +68,11 @@ class Topic:
 
     @property
     def predicates(self) -> list[str]:
-        return [self.key, *predicates_in(self.among)]
+        return [self.key, *predicates_in(self.among, self.scope)]
+
+    @property
+    def unscoped(self) -> Topic:
+        return replace(self, scope=ALWAYS)
 
     def name(self, book: Rulebook) -> str:
         """Return the predicate with any fixed argument filled in, such as `the age of a claim on 2026-12-01`."""
@@ -92,31 +101,43 @@ class Version:
     def concluded(self) -> list[str]:
         """The predicates that have rules, each after those that it reads."""
         keys = (key for key, rules in self.plan.rules.items() if any(rule.sentence > 0 for rule in rules))
-        return sorted(keys, key=lambda key: self.plan.strata[key].number)
+        return sorted((key for key in keys if key not in self.helpers), key=lambda key: self.plan.strata[key].number)
+
+    @cached_property
+    def helpers(self) -> set[str]:
+        """The values by which `the record with …` is worked out. The sentence that gives one also reads it."""
+        totals = {(rule.origin, rule.predicate) for rule in self.book.rules if isinstance(rule.outcome, Aggregate)}
+        return {
+            key
+            for rule in self.book.rules
+            for key in predicates_in(rule.condition)
+            if key != rule.predicate and (rule.origin, key) in totals
+        }
 
     def cone(self, keys: Iterable[str]) -> set[str]:
         """Return these predicates and all that they depend on."""
-        return reachable(keys, self.plan.needs)
+        return reachable(keys, self.plan.mentions)
 
     def rules(self, key: str) -> list[Rule]:
         """Return the predicate's rules that the author wrote, without the implied ones."""
         return [rule for rule in self.plan.rules.get(key, ()) if rule.sentence > 0]
 
-    def _parts(self, key: str) -> list[Term]:
-        return [part for rule in self.plan.rules.get(key, ()) for term in rule.terms for part in walk(term)]
+    def _terms(self, key: str) -> list[Term]:
+        return [term for rule in self.plan.rules.get(key, ()) for term in rule.terms]
 
     def ranged_by(self, key: str) -> set[str]:
         """Return the kinds of record that the predicate's rules range over."""
         variables = [variable for rule in self.plan.rules.get(key, ()) for variable in rule.existentials]
-        variables += filter(None, map(variable_bound_by, self._parts(key)))
-        return {variable.kind for variable in variables}
+        variables += filter(None, map(variable_bound_by, walk(*self._terms(key))))
+        return {variable.kind for variable in variables} - {DATE_KIND}
+
+    def tested_by(self, key: str) -> set[str]:
+        """Return the inputs of which the predicate's rules ask whether they are given."""
+        return tested_inputs(*self._terms(key))
 
     def calendars_of(self, key: str) -> set[str]:
         """Return the names of the calendars that the predicate's rules use."""
-        parts = self._parts(key)
-        named = {part.unit for part in parts if isinstance(part, Operation)}
-        named |= {part.calendar for part in parts if isinstance(part, Comparison)}
-        return named & self.book.calendars.keys()
+        return calendars_in(self.book, *self._terms(key))
 
     def line_of(self, key: str) -> int:
         return min((rule.origin.line for rule in self.rules(key)), default=self.book.predicates[key].line)
@@ -144,17 +165,28 @@ class Version:
         return What(asked) if isinstance(asked, Read) else Whether(asked)
 
 
-def variable_bound_by(term: Term) -> Variable | None:
-    """Return the variable with which the term itself ranges over records, or None if it does not."""
-    match term:
-        case Some():
-            return term.variable
-        case Aggregate():
-            return term.member
-        case Variable() | Constant() | Read() | Operation() | Statement() | Comparison() | Not() | AtLeast():
-            return None
-        case _:
-            assert_never(term)
+def calendars_in(book: Rulebook, *terms: Term) -> set[str]:
+    """Return the names of the calendars that the terms use."""
+    parts = walk(*terms)
+    named = {part.unit for part in parts if isinstance(part, Operation)}
+    named |= {part.calendar for part in parts if isinstance(part, Comparison)}
+    return named & book.calendars.keys()
+
+
+def tested_inputs(*terms: Term) -> set[str]:
+    """Return the inputs of which the terms ask whether they are given."""
+    return {part.predicate for part in walk(*terms) if isinstance(part, Given)}
+
+
+def ranges_over_records(*terms: Term) -> bool:
+    """Return True if one of the terms has a `there is` or a total over records, as opposed to one over dates."""
+    return any(variable.kind != DATE_KIND for variable in filter(None, map(variable_bound_by, walk(*terms))))
+
+
+def grounded(condition: Condition, variables: Sequence[Variable], subject: Sequence[Value]) -> Condition:
+    """Return the condition as it speaks of these records and dates."""
+    pairs = zip(variables, subject, strict=True)
+    return substituted(condition, {it: Constant(value, argument_type(it.kind)) for it, value in pairs})
 
 
 def is_duty(deontic_pairs: Mapping[str, tuple[str, str]], key: str) -> bool:

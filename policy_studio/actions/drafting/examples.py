@@ -10,6 +10,7 @@ from math import ceil, floor
 from typing import Any, Final, assert_never
 
 from policy_studio.actions.policy import Policy, PolicyRun
+from policy_studio.analysis.case_text import is_among_choices
 from policy_studio.evidence.model import Data
 from policy_studio.evidence.record_builder import example_evidence
 from policy_studio.language.diagnostics import PolicyError
@@ -28,6 +29,7 @@ from policy_studio.logic.terms import (
     Comparison,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -107,6 +109,7 @@ class _Case:
         self._book, self._today = book, today
         self._kinds: dict[str, str] = {}  # by name
         self._facts: dict[Atom, Any] = {}
+        self._blanks: set[Atom] = set()  # These are left out, so that they are not given.
         self._visited: set[Rule] = set()
         self._reads_clock = False
 
@@ -129,8 +132,8 @@ class _Case:
 
     def text(self, english: English) -> str:
         """Return the case as sentences."""
-        stated = {(fact.predicate, fact.arguments) for fact in self._book.facts}
-        facts = [english.claim(atom, value) for atom, value in self._facts.items() if atom not in stated]
+        left_out = {(fact.predicate, fact.arguments) for fact in self._book.facts} | self._blanks
+        facts = [english.claim(atom, value) for atom, value in self._facts.items() if atom not in left_out]
         listing = " ".join(f"{name} is {with_article(kind)}." for name, kind in self._kinds.items() if kind != THING)
         clock = f"Today is {self._today}." if self._reads_clock else ""
         return "\n".join(filter(None, [clock, listing, *map(sentence, facts)]))
@@ -159,7 +162,7 @@ class _Case:
             bound[term] = self._record(of.unit if of.base == "record" else DATE_KIND)
         return bound[term]
 
-    def _atom(self, term: Read | Statement, bound: Bound) -> Atom:
+    def _atom(self, term: Read | Statement | Given, bound: Bound) -> Atom:
         return term.predicate, tuple(self._argument(argument, bound) for argument in term.arguments)
 
     def _lean(self, term: Term, bound: Bound, wanted: bool) -> None:
@@ -168,7 +171,10 @@ class _Case:
             self._meet(term, bound)
         elif isinstance(term, Operation) and term.operator in ("today", "now"):
             self._reads_clock = True
-        elif isinstance(term, Statement | Read):
+        elif isinstance(term, Given) and not wanted:
+            if (atom := self._atom(term, bound)) not in self._facts:
+                self._blanks.add(atom)
+        elif isinstance(term, Statement | Read | Given):
             predicate = self._book.predicates[term.predicate]
             rules = self._rules_about(term.predicate)
             atom = self._atom(term, bound)
@@ -192,7 +198,7 @@ class _Case:
             value: Any = self._argument(limit, bound)
             if step := _STEPS.get(test.operator):
                 value += step * _unit(predicate)
-            if not outside_declaration(predicate, value):
+            if predicate.type and is_among_choices(value, predicate.type) and not outside_declaration(predicate, value):
                 self._facts.setdefault(self._atom(read, bound), value)
 
     def _usual(self, predicate: Predicate) -> Any:
@@ -221,7 +227,7 @@ def _wanted_of_parts(term: Term, wanted: bool) -> bool:
             return not wanted
         case AtLeast() | Some():
             return wanted
-        case Comparison() | Constant() | Operation() | Read() | Statement() | Aggregate() | Variable():
+        case Comparison() | Constant() | Operation() | Read() | Statement() | Given() | Aggregate() | Variable():
             return True
         case _:
             assert_never(term)

@@ -108,6 +108,8 @@ class BreakpointScanner:
         yield scale.start
         if self._monotonicity < Monotonicity.ANY:
             yield from (scale.low, scale.high)
+        else:
+            yield from scale.week_around
         distance = scale.grid
         while self._monotonicity > Monotonicity.LINEAR and distance < scale.span * _LADDER:
             for at in (scale.start - distance, scale.start + distance):
@@ -122,7 +124,10 @@ class BreakpointScanner:
             orders: list[object] = []
             for pair in self._pairs:
                 left, right = values[pair.left], values[pair.right]
-                if left is None or right is None or isinstance(left, Unknown) or isinstance(right, Unknown):
+                if isinstance(left, str) or isinstance(right, str):
+                    gaps.append(None)
+                    orders.append((left, right))
+                elif left is None or right is None or isinstance(left, Unknown) or isinstance(right, Unknown):
                     gaps.append(None)
                     orders.append(
                         tuple(situation.answer(Whether(Comparison(sign, pair))).kind for sign in _STRICT_ORDERS)

@@ -20,6 +20,7 @@ from policy_studio.logic.terms import (
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -31,6 +32,7 @@ from policy_studio.logic.terms import (
     free_variables,
     parts_of,
     predicates_in,
+    predicates_mentioned,
     substituted,
 )
 from policy_studio.logic.values import Type, Unknown, Value
@@ -67,16 +69,20 @@ class Dependencies:
         for rule in situation.book.rules:
             self._rules[rule.predicate].append(rule)
         self.atoms: dict[Atom, None] = {}  # The nearest come first.
+        self.tested: dict[Atom, None] = {}  # Of these it is asked whether they are given.
         self.records: dict[Named, None] = {}
         self.closed = True  # Nothing else could be read, unless a reference were changed.
         self._pairs: list[tuple[ComparedPair, set[Atom]]] = []
         self._readers: dict[Atom, set[Atom]] = defaultdict(set)
+        self._read_in_ranges: set[Atom] = set()
         self._pending: deque[Atom] = deque()
         self._terms = 0
         try:
             self._visit(term, {})
             while self._pending:
-                self._visit_rules(self._pending.popleft())
+                atom = self._pending.popleft()
+                self._visit_rules(atom)
+                self._visit_refusals(atom)
         except _TooWide:
             self.closed = False
 
@@ -86,6 +92,10 @@ class Dependencies:
         strata = self._situation.plan.strata
         found = {pair: max(strata[c[0]].number for c in read & moved) for pair, read in self._pairs if read & moved}
         return sorted(found, key=found.__getitem__)
+
+    def bears_on_a_range(self, atom: Atom) -> bool:
+        """Return True if a range of dates reads the atom, however indirectly. Its days have no compared pairs."""
+        return not self._read_in_ranges.isdisjoint(reachable([atom], self._readers))
 
     def narrowed(self) -> Situation:
         """Return the situation with only the records that matter if they are few, and otherwise the whole of it."""
@@ -123,6 +133,12 @@ class Dependencies:
                 for read in self._visit_each(rule.existentials, rule.terms, bound):
                     self._readers[read].add(atom)
 
+    def _visit_refusals(self, atom: Atom) -> None:
+        """Visit the conditions under which a change to this cell would have its row refused."""
+        for refusal in self._situation.book.refusals:
+            if atom[0] in predicates_mentioned(refusal.condition):
+                self._visit(refusal.condition, {refusal.variable: constant(atom[1][0], refusal.variable.kind)})
+
     def _visit_each(self, variables: Sequence[Variable], terms: Sequence[Term], bound: Chosen) -> set[Atom]:
         """Visit the terms under each choice of records, and return the atoms that they read.
 
@@ -130,7 +146,12 @@ class Dependencies:
         """
         if not variables:
             return {atom for term in terms for atom in self._visit(term, bound)}
-        variable, found = variables[0], set()
+        variable, found = variables[0], set[Atom]()
+        if variable.kind == DATE_KIND:
+            # The days of a range move with its ends, so the terms are visited once, for any day.
+            found = self._visit_each(variables[1:], terms, bound)
+            self._read_in_ranges |= found
+            return found
         for name in self._candidates(variable, terms[0], bound):  # type: ignore[arg-type]
             self.records[variable.kind, name] = None
             found |= self._visit_each(variables[1:], terms, {**bound, variable: constant(name, variable.kind)})
@@ -156,10 +177,12 @@ class Dependencies:
                 return self._visit_each([term.member], parts_of(term), bound)
             case Not() | AtLeast():
                 return self._visit_parts(term, bound)
-            case Read() | Statement():
+            case Read() | Statement() | Given():
                 found = self._visit_parts(term, bound)
                 if atom := self._atom(term, bound):
                     found.add(atom)
+                    if isinstance(term, Given):
+                        self.tested[atom] = None
                 return found
             case Comparison() | Operation():
                 found = self._visit_parts(term, bound)
@@ -184,7 +207,7 @@ class Dependencies:
         declared = (self._predicates[key].declared for key in predicates_in(expression))
         return not isinstance(expression, Operation) and not any(found.low or found.high for found in declared)
 
-    def _atom(self, term: Read | Statement, bound: Chosen) -> Atom | None:
+    def _atom(self, term: Read | Statement | Given, bound: Chosen) -> Atom | None:
         """Return the atom that the term reads and queue it, or return None if an argument is none or unknown."""
         arguments: list[Value] = []
         for argument, kind in zip(term.arguments, self._predicates[term.predicate].argument_kinds, strict=True):

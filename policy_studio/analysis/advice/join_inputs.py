@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from policy_studio.analysis.advice.situation import NO_OTHERS
+from policy_studio.analysis.versions import ranges_over_records
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.terms import (
     Aggregate,
@@ -18,7 +19,7 @@ from policy_studio.logic.terms import (
     Statement,
     Term,
     predicates_in,
-    variable_bound_by,
+    predicates_mentioned,
     walk,
 )
 from policy_studio.reasoner.stratification import Plan
@@ -34,11 +35,11 @@ def join_inputs(plan: Plan, question: Term) -> frozenset[str]:
     for rule in rules:
         for key in predicates_in(*rule.terms):
             readers[key].add(rule.predicate)
-    binding = (rule for rule in rules if rule.existentials or any(map(variable_bound_by, walk(*rule.terms))))
+    binding = (rule for rule in rules if rule.existentials or ranges_over_records(*rule.terms))
     ranging = reachable((rule.predicate for rule in binding), readers)
 
     def ranges(*terms: Term) -> bool:
-        return any(map(variable_bound_by, walk(*terms))) or any(key in ranging for key in predicates_in(*terms))
+        return ranges_over_records(*terms) or any(key in ranging for key in predicates_in(*terms))
 
     def steering() -> Iterator[Term]:
         for rule in rules:
@@ -46,11 +47,11 @@ def join_inputs(plan: Plan, question: Term) -> frozenset[str]:
             if rule.existentials or ranges(*rule.terms[1:]):
                 yield rule.condition
         for part in walk(question, *(term for rule in rules for term in rule.terms)):
-            if isinstance(part, Some | Aggregate):
+            if isinstance(part, Some | Aggregate) and ranges(part):
                 yield part.condition
             elif isinstance(part, Read | Statement) and part.predicate in ranging:
                 yield from part.arguments
 
     terms = list(steering())
-    found = frozenset(reachable(predicates_in(*terms), plan.needs))
+    found = frozenset(reachable(predicates_mentioned(*terms), plan.mentions))
     return found | {NO_OTHERS} if ranges(*terms) else found

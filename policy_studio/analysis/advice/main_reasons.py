@@ -18,6 +18,7 @@ from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
     Condition,
+    Given,
     Not,
     Read,
     Some,
@@ -145,7 +146,7 @@ class MainReasons:
                 needed = condition.count if holds else len(condition.parts) - condition.count + 1
                 for texts in disclosed if len(disclosed) >= needed else parts:
                     yield from texts
-            case Statement() | Comparison() | Some():
+            case Statement() | Given() | Comparison() | Some():
                 if not self._redaction.is_own(condition):
                     yield ""
                 elif not self._reads_through_none(condition):
@@ -158,7 +159,9 @@ class MainReasons:
 
         Once it is said that there is no approver, a condition on the approver's grade adds nothing.
         """
-        reads = (part for part in walk(condition) if isinstance(part, Read | Statement) and not free_variables(part))
+        reads = (
+            part for part in walk(condition) if isinstance(part, Read | Statement | Given) and not free_variables(part)
+        )
         return any(self._situation.value(argument) is None for read in reads for argument in read.arguments)
 
     def _english(self, term: Term) -> English:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Sequence
-from typing import assert_never
+from typing import assert_never, get_args
 
 from policy_studio.logic.graphs import reachable
+from policy_studio.logic.operators import TextOperator
 from policy_studio.logic.rules import Rulebook
 from policy_studio.logic.terms import (
     Aggregate,
     Comparison,
     Constant,
     Expression,
+    Given,
     Operation,
     Read,
     Statement,
@@ -78,6 +80,8 @@ class MonotonicityAnalysis:
             case "highest" | "lowest":
                 is_the_input = isinstance(total.amount, Read) and total.amount.predicate == self._key
                 return Monotonicity.MONOTONIC if is_the_input else Monotonicity.ANY
+            case "different":
+                return Monotonicity.ANY
             case _:
                 assert_never(total.operator)
 
@@ -88,13 +92,11 @@ class MonotonicityAnalysis:
         return greatest if len(moving) < 2 or greatest == Monotonicity.LINEAR else Monotonicity.ANY
 
     def is_looked_up(self, terms: Sequence[Term]) -> bool:
-        """Return True if the input decides which atom or which day of a calendar is read.
+        """Return True if the input decides what is looked up: an atom, a calendar's day, a part of a text or a repeat.
 
         No order of values tells the result of such a look-up.
         """
-        parts = (part for term in terms for part in walk(term))
-        lookups = (p for p in parts if isinstance(p, Read | Statement) or (isinstance(p, Comparison) and p.calendar))
-        return any(self.of(argument) for lookup in lookups for argument in lookup.arguments)
+        return any(self.of(key) for part in walk(*terms) for key in _keys_of_lookup(part))
 
     def _of_predicate(self, key: str) -> Monotonicity:
         if key not in self._moved:
@@ -132,7 +134,7 @@ class MonotonicityAnalysis:
                 if not of_moment or operation.unit in self._book.calendars:
                     return Monotonicity.ANY
                 return self._by_months(in_steps) if by_months else followed
-            case "power" | "month" | "now" | "today":
+            case "power" | "month" | "time of day" | "now" | "today":
                 return Monotonicity.ANY
             case _:
                 assert_never(operation.operator)
@@ -141,3 +143,12 @@ class MonotonicityAnalysis:
         """Classify month arithmetic. Dates keep their order, but near a month's end a later time can land earlier."""
         input_type = self._book.predicates[self._key].type
         return on_dates if input_type is not None and input_type.base == "date" else Monotonicity.ANY
+
+
+def _keys_of_lookup(term: Term) -> Sequence[Expression]:
+    """Return the values by which the term itself looks something up, if it does."""
+    if isinstance(term, Read | Statement | Given):
+        return term.arguments
+    if isinstance(term, Comparison) and (term.calendar or term.operator in get_args(TextOperator)):
+        return term.arguments
+    return [term.amount] if isinstance(term, Aggregate) and term.operator == "different" else []

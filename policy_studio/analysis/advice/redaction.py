@@ -11,7 +11,7 @@ from typing import Final, assert_never
 
 from policy_studio.analysis.advice.instances import GroundRule, applied_instance, instances_of, rivals_of
 from policy_studio.analysis.advice.situation import NO_OTHERS, Named, Situation
-from policy_studio.analysis.versions import variable_bound_by
+from policy_studio.analysis.versions import ranges_over_records
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
@@ -20,6 +20,7 @@ from policy_studio.logic.terms import (
     AtLeast,
     Comparison,
     Condition,
+    Given,
     Not,
     Read,
     Some,
@@ -57,11 +58,26 @@ class Redaction:
 
     def is_own(self, term: Term) -> bool:
         """Return True if everything that the term reads is own."""
-        parts = walk(term)
-        if free_variables(term) or any(map(variable_bound_by, parts)):
+        if free_variables(term) or ranges_over_records(term):
             return False
-        atoms = (self._situation.atom_of(part) for part in parts if isinstance(part, Read | Statement))
-        return all(atom is not None and self.is_own_atom(atom) for atom in atoms)
+        return all(self._is_own_read(part) for part in walk(term) if isinstance(part, Read | Statement | Given))
+
+    def _is_own_read(self, read: Read | Statement | Given) -> bool:
+        """Return True if what the term itself looks up is own, leaving aside how its arguments are found."""
+        if free_variables(read):
+            # It is read for each day of a range, so it must be own whatever the day is.
+            if read.predicate in self._may_rest_on_others:
+                return False
+            return not self._names_a_record(read.predicate) or self._is_subject(read)
+        atom = self._situation.atom_of(read)
+        if atom is None:
+            return False
+        return self.is_about_subject(atom) if isinstance(read, Given) else self.is_own_atom(atom)
+
+    def _is_subject(self, read: Read | Statement | Given) -> bool:
+        """Return True if the term's first argument is the subject."""
+        first, kind = read.arguments[0], self._situation.plan.predicates[read.predicate].argument_kinds[0]
+        return not free_variables(first) and (kind, self._situation.value(first)) == self.subject
 
     def is_own_atom(self, atom: Atom) -> bool:
         """Return True if the atom's outcome follows from the policy and the subject's facts alone."""
@@ -107,11 +123,12 @@ class Redaction:
         return any(kind != DATE_KIND for kind in self._situation.plan.predicates[predicate].argument_kinds)
 
     def _reads_other_records(self, rule: Rule) -> bool:
-        parts = walk(*rule.terms)
-        if rule.existentials or any(map(variable_bound_by, parts)):
+        if rule.existentials or ranges_over_records(*rule.terms):
             return True
-        reads = (part for part in parts if isinstance(part, Read | Statement) and self._names_a_record(part.predicate))
-        return any(read.arguments[:1] != rule.arguments[:1] for read in reads)
+        reads = (part for part in walk(*rule.terms) if isinstance(part, Read | Statement | Given))
+        of_records = (read for read in reads if self._names_a_record(read.predicate))
+        is_about_a_date = self._situation.plan.predicates[rule.predicate].argument_kinds[:1] == (DATE_KIND,)
+        return any(is_about_a_date or read.arguments[:1] != rule.arguments[:1] for read in of_records)
 
     def _bearing_on(self, atom: Atom) -> list[GroundRule]:
         """Return the rule that concludes the atom, and those that could have stood in its way."""
@@ -140,7 +157,7 @@ class Redaction:
                     or truths.count(True) >= condition.count
                     or truths.count(False) > len(condition.parts) - condition.count
                 )
-            case Statement() | Comparison() | Some():
+            case Statement() | Given() | Comparison() | Some():
                 return self.is_own(condition)
             case _:
                 assert_never(condition)

@@ -58,6 +58,12 @@ class Scale:
         if self._base == "time":
             self.span *= 24 * 60
 
+    @property
+    def week_around(self) -> list[Number]:
+        """For a date, the days up to a week from the start, among which each weekday lies on either side."""
+        days = (self.start + step for step in range(-6, 7)) if self._base == "date" else ()
+        return [day for day in days if self.low <= day <= self.high]
+
     def _inside(self, bound: Bound) -> Number:
         value, inward = bound
         return position(value) + inward * _LEAST_STEP / 2

@@ -18,6 +18,7 @@ _MOST_FOR_SOLVER: Final = 60  # The solver is given no more inputs than this.
 # This many lines of search are kept at each size. The narrow search gets deep where the wide one runs out of work.
 _WIDTHS: Final = (150, 3)
 _LOOKED_AT: Final = 20  # This many lines are looked at for each one that is kept.
+_SCAN_COSTS: Final = {"number": 1, "date": 2, "time": 3}  # This ranks the types by how many runs a scan takes.
 
 Solution: TypeAlias = tuple[Supposed, Answer]
 
@@ -109,7 +110,7 @@ class Search:
     def _steps(self, supposed: Supposed, movables: list[MovableInput]) -> Iterator[Supposed]:
         """Yield the suppositions with one more input moved, to each value that could matter."""
         # What is quick to try comes first, in case the work runs out.
-        for movable in sorted(movables, key=lambda movable: self._runs.base_of(movable.atom) in ORDERED):
+        for movable in sorted(movables, key=lambda movable: _SCAN_COSTS.get(self._runs.base_of(movable.atom), 0)):
             present = self._runs.stated(movable.atom)
             values = self._runs.values_to_try(supposed, movable)
             values = [value for value in values if self._runs.possible.allows(movable.atom, value)]

@@ -13,7 +13,7 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json, decode_atom
 from policy_studio.logic.records import DAY_LIST, Atom, Evidence, Fact, Record, Source, names_in
 from policy_studio.logic.rules import Query, Question, What, Whether, Which, query_term
-from policy_studio.logic.terms import Condition, Constant, Expression, Not, Read, Statement
+from policy_studio.logic.terms import Condition, Constant, Expression, Given, Not, Read, Statement, substituted
 from policy_studio.logic.values import UNKNOWN, Unknown, Value
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
@@ -65,7 +65,7 @@ class Situation:
         term = term.condition if isinstance(term, Not) else term
         return self.atom_of(term) if isinstance(term, Read | Statement) and not isinstance(query, Which) else None
 
-    def atom_of(self, term: Read | Statement) -> Atom | None:
+    def atom_of(self, term: Read | Statement | Given) -> Atom | None:
         """Return the atom that the term reads, or None if an argument is unknown."""
         arguments = [self.value(argument) for argument in term.arguments]
         known = tuple(argument for argument in arguments if not isinstance(argument, Unknown))
@@ -81,6 +81,14 @@ class Situation:
         """Return True or False, or None if the condition is Unknown or in conflict."""
         self._asked.append(condition)  # The reasoner knows a `there is` by its identity, so it must stay alive.
         return {"True": True, "False": False}.get(self.answer(Whether(condition)).kind)
+
+    def refuses_row_of(self, atom: Atom) -> bool:
+        """Return True if a `Refuse the row` sentence refuses the record that holds the atom."""
+        if not self.book.refusals or atom[0] == NO_OTHERS:
+            return False
+        kind, name = self.subject(atom)
+        own = (refusal for refusal in self.book.refusals if refusal.variable.kind == kind)
+        return any(self.truth(substituted(it.condition, {it.variable: constant(name, kind)})) for it in own)
 
     def proof(self, query: Query) -> list[Json]:
         """Return the steps of the answer's proof, each after its premises, as a certificate has them."""

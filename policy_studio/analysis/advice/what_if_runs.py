@@ -10,12 +10,15 @@ from typing import Final, NamedTuple, TypeAlias
 
 from policy_studio.analysis.advice.breakpoint_scan import BreakpointScanner, Scan, ScanPiece
 from policy_studio.analysis.advice.dependencies import ComparedPair, Dependencies
+from policy_studio.analysis.advice.list_values import are_all_tried, lists_to_try
 from policy_studio.analysis.advice.monotonicity import Monotonicity, MonotonicityAnalysis
 from policy_studio.analysis.advice.possible import PossibleValues
 from policy_studio.analysis.advice.scale import Scale
 from policy_studio.analysis.advice.situation import NO_OTHERS, Situation, Supposed, entries
+from policy_studio.language.printer import English
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import LimitError
+from policy_studio.logic.lists import items_of
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Predicate, Question, What, Whether, query_term
 from policy_studio.logic.terms import Expression, Term, predicates_in
@@ -31,6 +34,10 @@ _WORK_PER_ATOM: Final = 15
 _FEWEST_RUNS: Final = 25
 _MOST_REFERENCES: Final = 8
 _MOST_PAIRS_OF_RELATIONS: Final = 40
+_MOST_FELLOW_TEXTS: Final = 4
+_LIKELY_DAYS_OF_A_RANGE: Final = 100  # A run takes work for each day, so a range's end is not moved by decades.
+# This stands for the answer where a row would be refused. Like a conflict, it is never an answer to aim for.
+_REFUSED: Final = Answer("Conflict")
 _SOME_TIME: Final = datetime(2000, 1, 1, tzinfo=UTC)
 
 Key: TypeAlias = frozenset[tuple[Atom, Value]]
@@ -99,8 +106,11 @@ class WhatIfRuns:
     def tried(self, supposed: Supposed) -> Answer:
         """Return the answer under the suppositions, on the narrowed records."""
         if (key := key_of(supposed)) not in self._answers:
-            self._answers[key] = self._situation(supposed).answer(self.query)
+            self._answers[key] = self._answer_in(self._situation(supposed), supposed)
         return self._answers[key]
+
+    def _answer_in(self, situation: Situation, supposed: Supposed) -> Answer:
+        return _REFUSED if any(map(situation.refuses_row_of, supposed)) else situation.answer(self.query)
 
     def confirms(self, supposed: Supposed, answer: Answer) -> bool:
         """Return True if the suppositions give this answer on the whole case.
@@ -153,6 +163,9 @@ class WhatIfRuns:
                 found.append(MovableInput(wanted.atom, wanted.affirmed if self._one_sided else None))
             elif wanted.cause == "other records" and wanted.kind not in self.whole.book.open_kinds:
                 found.append(MovableInput((NO_OTHERS, (wanted.kind,)), True))
+        # A blank is settled as not given, and yet filling it in can change the answer.
+        tested = self._dependencies_under(supposed).tested if self._dependencies.tested else {}
+        found += [MovableInput(atom) for atom in tested if not situation.stated(atom)]
         return self._usable(found)
 
     @cached_property
@@ -168,6 +181,7 @@ class WhatIfRuns:
         # A proof accounts for the pairs that a relation leaves out all at once, and lists none of them.
         relations = (atom for atom in self._dependencies.atoms if len(atom[1]) > 1 and self._is_input(atom))
         atoms += islice(relations, _MOST_PAIRS_OF_RELATIONS)
+        atoms += self._dependencies.tested  # No step speaks of whether an input is given.
         return self._usable(MovableInput(atom) for atom in atoms if self._is_input(atom))
 
     def stated_inputs(self) -> list[Atom]:
@@ -225,34 +239,45 @@ class WhatIfRuns:
         predicate = self.predicates[atom[0]]
         assert predicate.type is not None
         nothing = pieces([None]) if predicate.optional else []
-        if base == "record" or predicate.type.choices:
+        if base == "record" or (predicate.type.choices and not predicate.type.is_list):
             names = islice(self.base.names(predicate.type.unit), _MOST_REFERENCES) if base == "record" else ()
             listed = [*pieces([*names, *map(Text, predicate.type.choices)]), *nothing]
             return Scan(listed, listed, base != "record")  # A reference may be to a record that was not given.
         dependencies, analysis = self._dependencies_under(supposed), self._analysis_of(atom[0])
         pairs = [pair for pair in dependencies.pairs_on(atom) if analysis.of_sum(pair)]
         sure = dependencies.closed and not self._redirects(supposed) and not self._is_looked_up(atom[0])
+        sure &= not dependencies.bears_on_a_range(atom)
         if base == "text":
             texts, all_known = self._compared_texts(supposed, pairs, analysis)
+            if self._is_looked_up(atom[0]):
+                texts = list(dict.fromkeys([*texts, *self._fellow_texts(atom, dependencies)]))
             sure &= all_known
             other = next(text for number in count() if (text := Text(f"other {number or ''}".strip())) not in texts)
+            if predicate.type.is_list:
+                lists = pieces(lists_to_try(predicate.type, self.stated(atom), [*texts, other]))
+                nearest = {piece.answer: piece for piece in reversed(lists)}
+                return Scan([*lists, *nothing], [*nearest.values(), *nothing], are_all_tried(predicate.type))
             listed = [*pieces(texts), *pieces([other], tuple(texts) if sure else ()), *nothing]
             return Scan(listed, listed, sure)
 
         def run(value: Value) -> tuple[Situation, Answer]:
             tried = {**supposed, atom: value}
             situation = self._situation(tried, runs=1 + len(pairs) // 20)
-            return situation, self._answers.setdefault(key_of(tried), situation.answer(self.query))
+            return situation, self._answers.setdefault(key_of(tried), self._answer_in(situation, tried))
 
         monotonicity = max(map(analysis.of_sum, pairs), default=Monotonicity.LINEAR) if sure else Monotonicity.ANY
-        line = BreakpointScanner(Scale(predicate, self._near(atom, predicate)), pairs, monotonicity, run).scan()
+        scale = Scale(predicate, self._near(atom, predicate))
+        if base == "date" and dependencies.bears_on_a_range(atom):
+            scale.span = _LIKELY_DAYS_OF_A_RANGE
+        line = BreakpointScanner(scale, pairs, monotonicity, run).scan()
         return Scan([*line.pieces, *nothing], [*line.offers, *nothing], line.exhaustive)
 
     def _is_looked_up(self, key: str) -> bool:
         if key not in self._looked_up:
             keys = {read for read, _ in self._dependencies.atoms}
             terms = (term for rule in self.whole.book.rules if rule.predicate in keys for term in rule.terms)
-            self._looked_up[key] = self._analysis_of(key).is_looked_up([self.term, *terms])
+            refusals = (refusal.condition for refusal in self.whole.book.refusals)
+            self._looked_up[key] = self._analysis_of(key).is_looked_up([self.term, *terms, *refusals])
         return self._looked_up[key]
 
     def _dependencies_under(self, supposed: Supposed) -> Dependencies:
@@ -265,7 +290,7 @@ class WhatIfRuns:
 
     def _compared_texts(
         self, supposed: Supposed, pairs: Sequence[ComparedPair], analysis: MonotonicityAnalysis
-    ) -> tuple[list[Value], bool]:
+    ) -> tuple[list[Text], bool]:
         """Return the texts that the input is compared with, and whether those are all."""
         situation = self._situation(supposed)
         values = {side: situation.value(side) for pair in pairs for side in pair}
@@ -274,8 +299,16 @@ class WhatIfRuns:
             stays = not analysis.of(side) and self._concluded.isdisjoint(predicates_in(side))
             return stays and not isinstance(values[side], Unknown)
 
-        texts = dict.fromkeys(Text(text) for text in values.values() if isinstance(text, str))
-        return list(texts), all(any(map(is_fixed, pair)) for pair in pairs)
+        type_of, texts = English(self.predicates).type_of, []
+        for side, text in values.items():
+            if isinstance(text, str):
+                texts += items_of(text) if type_of(side).is_list else [Text(text)]
+        return list(dict.fromkeys(texts)), all(any(map(is_fixed, pair)) for pair in pairs)
+
+    def _fellow_texts(self, atom: Atom, dependencies: Dependencies) -> list[Text]:
+        """Return a few texts that the records which are read have in the same field, and that this one could repeat."""
+        stated = (text for other in dependencies.atoms if other[0] == atom[0] for text in self.stated(other))
+        return list(islice(dict.fromkeys(Text(text) for text in stated if text is not None), _MOST_FELLOW_TEXTS))
 
     def _near(self, atom: Atom, predicate: Predicate) -> Value:
         """Return the input's present value.

@@ -18,6 +18,7 @@ _JOIN: Final = re.compile(r"[,&+/]|\s-\s")
 _ELLIPSIS: Final = re.compile(r"\s*(…|\.\.\.)")
 _FILE: Final = re.compile(r"(?<![\w.-])[\w.-]+\.policy:(?=\d)")
 _LABEL: Final = re.compile(r"^\s*\[[^\]]*\]")
+_REASON: Final = re.compile(r"""\(\s*reason\s*:\s*["“].*?["”]\s*\)""", re.IGNORECASE | re.DOTALL)
 _DESPITE: Final = re.compile(r"^\s*despite(\s*\[[^\]]*\]\s*(,|and\b)*)+", re.IGNORECASE)
 
 _LINE_WORDS: Final = frozenset({"line", "lines", "l", "ln"})
@@ -75,6 +76,9 @@ class Citations:
         text = _LABEL.sub("", origin.text)
         for form in (text, _DESPITE.sub("", text)):
             self.sentences[_phrase(form)] |= numbers
+            self.sentences[_phrase(_REASON.sub("", form))] |= numbers
+        for rule in (rule for rule in rules if rule.reason):
+            self.sentences[_phrase(rule.reason)].add(rule.number)
         if origin.label:
             self.labels[_phrase(origin.label)] |= numbers
         for line in range(origin.line, origin.last_line + 1):

@@ -18,6 +18,7 @@ from typing import Final
 
 from policy_studio.analysis.advice.dependencies import Dependencies
 from policy_studio.analysis.advice.situation import Situation, entries
+from policy_studio.analysis.versions import tested_inputs
 from policy_studio.logic import json_codec
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json
@@ -90,6 +91,7 @@ class _MutedRuns:
         self._book = whole.book
         self._predicates = whole.plan.predicates
         self._citable = citable
+        self._tested = tested_inputs(*(term for rule in whole.book.rules for term in rule.terms))
         self._muted = lru_cache(_KEPT_RUNS)(self._muted_run)
 
     def proves(self, query: Query, answer: Answer, cited: frozenset[int]) -> bool:
@@ -101,6 +103,8 @@ class _MutedRuns:
                 return muted.answer(query) == answer
             if answer.kind == "Conflict" and self._whole.atom_asked(query) in wrong:
                 return False  # Only one side is proved.
+            if any(atom[0] in self._tested and not self._whole.stated(atom) for atom in wrong):
+                return False  # The facts that bar the atom would also make it given.
             barred |= wrong
 
     def _muted_run(self, cited: frozenset[int], barred: frozenset[Atom]) -> Situation:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial, reduce
-from typing import Final, TypeAlias, assert_never
+from typing import Final, Literal, TypeAlias, assert_never
 
 import z3
 
@@ -51,7 +51,6 @@ from policy_studio.logic.operators import (
     ExtremeOperator,
     OrderOperator,
     RoundingOperator,
-    ValueTestOperator,
 )
 from policy_studio.logic.values import Unknown
 from policy_studio.reasoner.semantics.arithmetic import calculate
@@ -263,11 +262,12 @@ def _power(base: Numeric, exponent: Numeric, reached: Formula, constraints: Side
         exact = _exact_power(base, exponent)
         return all_of(negated(too_large), equal(result, exact.at)) if exact.exact else too_large
 
-    constraints.approximations.append(Approximation(all_of(reached, defined), (base, exponent), truth))
+    obstacle = "it turns on the exact value of a power"
+    constraints.approximations.append(Approximation(all_of(reached, defined), (base, exponent), truth, obstacle))
     return Amount(all_of(defined, negated(too_large)), result)
 
 
-def compared(operator: ValueTestOperator, arguments: Sequence[Amount]) -> Truth:
+def compared(operator: OrderOperator | Literal["between", "one of", "has"], arguments: Sequence[Amount]) -> Truth:
     """Return the truth of a comparison, whose first argument is the subject."""
     subject, *others = arguments
     if operator == "has":

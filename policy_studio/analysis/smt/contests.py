@@ -15,12 +15,14 @@ from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, at_leas
 from policy_studio.analysis.smt.judging import SymbolicInstance, SymbolicVerdict, outcomes_agree
 from policy_studio.analysis.smt.values import Amount, Truth, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings
-from policy_studio.logic.rules import Rule
+from policy_studio.logic.rules import Rule, Rulebook
 from policy_studio.logic.terms import (
+    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
     Constant,
+    Given,
     Not,
     Operation,
     Read,
@@ -28,6 +30,8 @@ from policy_studio.logic.terms import (
     Statement,
     Term,
     Variable,
+    variable_bound_by,
+    walk,
 )
 
 
@@ -46,7 +50,9 @@ class Contests:
         self._plan = evaluator.plan
         self._verdict_of = verdict_of
         self._recursive = recursive
-        self._unfollowed_waits = possibly and evaluator.world.may_lack_facts(evaluator.plan.book)
+        # A range of dates whose end is unknown waits for its days, even where no fact is missing.
+        book = evaluator.plan.book
+        self._unfollowed_waits = possibly and (evaluator.world.may_lack_facts(book) or _has_range(book))
         self._awaited: dict[tuple[object, ...], Formula] = {}
 
     def contested(self, key: str, arguments: Arguments, verdict: SymbolicVerdict) -> Formula:
@@ -142,6 +148,9 @@ class Contests:
             case Operation():
                 parts = self._each(term.arguments, bindings, wanted)
                 waits = any_of(*parts, self._calendar_or_clock(term, term.unit, bindings))
+            case Given():
+                is_named = all_of(*(self._evaluator.value(part, bindings).exact for part in term.arguments))
+                waits = any_of(*self._each(term.arguments, bindings, wanted), is_named)
             case Read() | Statement():
                 waits = any_of(*self._each(term.arguments, bindings, wanted), self._atom(term, bindings, wanted))
             case _:
@@ -176,6 +185,11 @@ class Contests:
 
         numbers = tuple(argument.at for argument in arguments)
         return all_of(is_named, self._evaluator.formula_about(waits, term.predicate, numbers))
+
+
+def _has_range(book: Rulebook) -> bool:
+    parts = walk(*(term for rule in book.rules for term in rule.terms))
+    return any(variable.kind == DATE_KIND for variable in filter(None, map(variable_bound_by, parts)))
 
 
 def _is_open(instance: SymbolicInstance) -> Formula:

@@ -56,6 +56,11 @@ def day_of(moment: Amount, timed: bool) -> Numeric:
     return quotient(plus(moment.at, moment.offset), DAY) if timed else moment.at
 
 
+def time_of_day(moment: Amount) -> Numeric:
+    """Return the seconds since midnight at the time's own offset."""
+    return divided(remainder(plus(moment.at, moment.offset), DAY), 10**6)
+
+
 def is_a_day(day: Numeric) -> Formula:
     """Return the formula that says that the day number lies within the years 1 to 9999."""
     return between(1, day, LAST_DAY)
@@ -96,7 +101,8 @@ def _year(year: Numeric, constraints: SideConstraints) -> tuple[Numeric, Formula
 
     drift = minus(times(400, before), times(_DAYS_IN_400_YEARS, minus(year, 1)))
     constraints.require(between(365, minus(after, before), 366), between(-800, drift, 400))
-    constraints.approximations.append(Approximation(True, (year,), truth, truth(year)))
+    obstacle = "it turns on which years are leap years"
+    constraints.approximations.append(Approximation(True, (year,), truth, obstacle, truth(year)))
     return before, less(365, minus(after, before))
 
 
@@ -120,6 +126,11 @@ def _day_in(year: Numeric, month: Numeric, day: Numeric, constraints: SideConstr
         end = choose(this, _start_of_month(number + 1, leap), end)
     wanted = plus(start, day)
     return plus(before_year, choose(less(end, wanted), end, wanted))
+
+
+def last_day_of_month(day: Civil, constraints: SideConstraints) -> Numeric:
+    """Return the day number of the last day of the date's month."""
+    return _day_in(day.year, day.month, 31, constraints)
 
 
 def moved_to(moment: Amount, day: Numeric, timed: bool) -> Numeric:

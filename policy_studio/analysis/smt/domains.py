@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from fractions import Fraction
 from typing import Any
 
+from policy_studio.analysis.case_text import is_among_choices
 from policy_studio.analysis.smt.inputs import USUAL_DAY
 from policy_studio.logic.rules import Predicate, Rulebook, What, query_term
 from policy_studio.logic.terms import Constant, Term, predicates_in, walk
@@ -59,7 +60,7 @@ class Domain:
         choices = tuple(
             one for one in known.type.choices or predicate.type.choices if not second or Text(one) in second
         )
-        alike = (known.type.base, known.type.unit) == (predicate.type.base, predicate.type.unit)
+        alike = len({(each.base, each.unit, each.is_list) for each in (known.type, predicate.type)}) == 1
         declared = combined(known.declared, predicate.declared) if alike else CLASH
         if declared is CLASH or (first and not choices):
             self.incompatible.add(key)
@@ -92,7 +93,7 @@ def _terms(book: Rulebook) -> Iterator[Term]:
     """Yield the policy's terms that ask something of a case."""
     yield from (term for rule in book.rules if rule.sentence > 0 for term in rule.terms)
     yield from (guarantee.condition for guarantee in book.guarantees)
-    yield from (outcome.among for outcome in book.outcomes)
+    yield from (term for outcome in book.outcomes for term in outcome.choosing)
     concluded = {rule.predicate for rule in book.rules}
     asked = [guarantee.claim for guarantee in book.guarantees]
     asked += [outcome.query.condition for outcome in book.outcomes if not isinstance(outcome.query, What)]
@@ -100,10 +101,11 @@ def _terms(book: Rulebook) -> Iterator[Term]:
 
 
 def _names(book: Rulebook, kind: str) -> Iterator[str]:
-    """Yield the records of this kind that the policy names, in its guarantees and outcomes too."""
+    """Yield the records of this kind that the policy names, in its guarantees, outcomes and refusals too."""
     yield from book.names.get(kind, ())
     terms: list[Term] = [term for guarantee in book.guarantees for term in (guarantee.condition, guarantee.claim)]
-    terms += [query_term(o.query) for o in book.outcomes]
+    terms += [term for outcome in book.outcomes for term in (query_term(outcome.query), *outcome.choosing)]
+    terms += [refusal.condition for refusal in book.refusals]
     for part in (part for term in terms for part in walk(term) if isinstance(part, Constant)):
         if (part.type.base, part.type.unit) == ("record", kind) and part.value is not None:
             yield str(part.value)
@@ -114,7 +116,7 @@ def _fits(value: Any, predicate: Predicate) -> bool:
     if predicate.type is None or value is None or predicate.type.base == "record":
         return predicate.type is None
     if predicate.type.base == "text":
-        return isinstance(value, str) and (not predicate.type.choices or value in predicate.type.choices)
+        return isinstance(value, str) and is_among_choices(value, predicate.type)
     expected = {"number": (int,) if predicate.type.whole else (int, Fraction), "date": (date,), "time": (datetime,)}
     return type(value) in expected[predicate.type.base] and combined(value, predicate.declared) is not CLASH
 

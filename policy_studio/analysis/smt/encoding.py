@@ -30,6 +30,10 @@ def atom_key(key: str, arguments: Arguments) -> tuple[object, ...]:
     return key, *map(identity, arguments)
 
 
+def bindings_of(variables: Sequence[Variable], subject: Arguments) -> Bindings:
+    return {variable.name: exactly(number) for variable, number in zip(variables, subject, strict=True)}
+
+
 class SmtEncoding(ABC):
     """What the finite and the unbounded encoding share. They differ in how they treat quantifiers and recursion."""
 
@@ -203,10 +207,11 @@ class SmtEncoding(ABC):
 
     def asked(self, topic: Topic, subject: Arguments) -> tuple[Formula, SymbolicVerdict]:
         """Return the formula that says that the topic is asked of this subject, and the verdict on it."""
-        bindings = {variable.name: exactly(number) for variable, number in zip(topic.variables, subject, strict=True)}
+        bindings = bindings_of(topic.variables, subject)
         arguments = tuple(self.evaluator.value(place, bindings).at for place in topic.places)
         among = self.evaluator.truth(topic.among, bindings).holds
-        return all_of(among, self.unstated(topic.key, arguments)), self.verdict(topic.key, arguments)
+        in_scope = negated(self.evaluator.truth(topic.scope, bindings).fails)
+        return all_of(among, in_scope, self.unstated(topic.key, arguments)), self.verdict(topic.key, arguments)
 
     def deontic_clash(self, key: str, arguments: Arguments) -> Formula:
         """Return the formula that says that an act both must and must not be done, which puts both in conflict."""

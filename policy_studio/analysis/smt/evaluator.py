@@ -7,10 +7,11 @@ from typing import Any, Final, NamedTuple, Protocol, assert_never
 
 from policy_studio.analysis.smt import dates
 from policy_studio.analysis.smt.arithmetic import calculated, compared, lifted
-from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, at_least, implies, times
+from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, at_least, implies, negated, times
 from policy_studio.analysis.smt.values import NONE, Amount, Truth, blank, chosen, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.language.printer import English
+from policy_studio.logic.operators import TextOperator
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
     Aggregate,
@@ -19,6 +20,7 @@ from policy_studio.logic.terms import (
     Condition,
     Constant,
     Expression,
+    Given,
     Not,
     Operation,
     Read,
@@ -89,6 +91,9 @@ class SymbolicEvaluator:
                 return self._some(condition, bindings, denied)
             case Statement():
                 return self._statement(condition.predicate, self._values(condition.arguments, bindings), denied)
+            case Given():
+                truth = self._given(condition.predicate, self._values(condition.arguments, bindings))
+                return truth.swapped if denied else truth
             case Comparison():
                 truth = self._comparison(condition, self._values(condition.arguments, bindings))
                 return truth.swapped if denied else truth
@@ -134,9 +139,35 @@ class SymbolicEvaluator:
         assumed = self.encoding.read(self._assumed, key, atom)
         return Truth(truth.holds, any_of(truth.fails, all_of(named, assumed.holds if denied else assumed.fails)))
 
+    def _given(self, key: str, arguments: Sequence[Amount]) -> Truth:
+        named, atom = all_of(*(argument.exact for argument in arguments)), tuple(a.at for a in arguments)
+
+        def truth(arguments: Arguments) -> Truth:
+            return self.world.given(self.plan.book, self.plan.predicates[key], arguments)
+
+        holds = named is not False and self.formula_about(lambda _, at: truth(at).holds, key, atom)
+        fails = named is not False and self.formula_about(lambda _, at: truth(at).fails, key, atom)
+        return _about(named, arguments, Truth(holds, fails))
+
     def _comparison(self, comparison: Comparison, arguments: Sequence[Amount]) -> Truth:
-        if comparison.operator != "calendar":
-            return compared(comparison.operator, arguments)
+        match comparison.operator:
+            case "calendar":
+                return self._in_calendar(comparison, arguments)
+            case "contains" | "starts with" | "ends with" | "includes":
+                return self._text_test(comparison.operator, comparison.arguments[0], arguments)
+            case _:
+                return compared(comparison.operator, arguments)
+
+    def _text_test(self, operator: TextOperator, subject: Expression, arguments: Sequence[Amount]) -> Truth:
+        (text, sought), world = arguments, self.world
+        reached = all_of(text.exact, sought.exact)
+        holds = world.texts.tested(operator, text.at, sought.at, reached, world.current)
+        choices = self.type_of(subject).choices
+        if operator == "includes" and choices and self.plan.reads_only_inputs(subject):
+            holds = all_of(holds, world.texts.is_one_of(sought.at, choices))
+        return _about(reached, arguments, Truth(holds, negated(holds)))
+
+    def _in_calendar(self, comparison: Comparison, arguments: Sequence[Amount]) -> Truth:
         moment, days = arguments[0], self.world.days(self.plan.book, comparison.calendar)
         day = dates.day_of(moment, self._is_timed(comparison.arguments[0]))
         return _about(moment.exact, arguments, days.includes(day, moment.exact, self.world.current))
@@ -192,6 +223,8 @@ class SymbolicEvaluator:
                 return lifted(arguments, exactly(dates.measured(start, end, operation.unit, timed, constraints)))
             case "date":
                 return lifted(arguments, exactly(dates.day_of(arguments[0], timed)))
+            case "time of day":
+                return lifted(arguments, exactly(dates.time_of_day(arguments[0])))
             case "year":
                 return lifted(arguments, exactly(dates.year_of(dates.day_of(arguments[0], timed), constraints)))
             case "month":

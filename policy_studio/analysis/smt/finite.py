@@ -7,9 +7,10 @@ from typing import Any, Final
 
 from policy_studio.analysis.smt.encoding import SmtEncoding
 from policy_studio.analysis.smt.evaluator import ANONYMOUS, Choice, Premises, SymbolicEvaluator
-from policy_studio.analysis.smt.formulas import all_of, any_of, either, equal, is_fixed
+from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, either, equal, is_fixed
 from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.loops import Loop
+from policy_studio.analysis.smt.ranges import DayRange
 from policy_studio.analysis.smt.solving import OutOfReach
 from policy_studio.analysis.smt.totals import Contribution, total_of
 from policy_studio.analysis.smt.values import Amount, Truth, blank, chosen, exactly
@@ -42,14 +43,25 @@ class FiniteEncoding(SmtEncoding):
             yield Choice(bindings)
             return
         variable, *rest = variables
-        listed = self.world.candidates(variable, condition, bindings, lambda term: evaluator.value(term, bindings))
-        options = [(exactly(number), exists, not doubtful) for number, exists, doubtful in listed]
-        if not self.world.complete(self.plan.book, variable.kind):
-            options.append((ANONYMOUS, True, False))
-        for record, exists, sure in options:
+        for record, exists, sure in self._options(evaluator, variable, condition, bindings):
             self.world.deadline.left()
             for choice in self.choices(evaluator, rest, condition, {**bindings, variable.name: record}):
                 yield Choice(choice.bindings, all_of(exists, choice.exists), sure and choice.sure)
+
+    def _options(
+        self, evaluator: SymbolicEvaluator, variable: Variable, condition: Condition, bindings: Bindings
+    ) -> Iterator[tuple[Amount, Formula, bool]]:
+        """Yield all that the variable may stand for, each with when it exists and whether it can be a witness."""
+        if variable.kind == DATE_KIND:
+            span = DayRange(evaluator, variable, condition, bindings)
+            yield from ((exactly(day), span.has_days, True) for day in span.days())
+            has_others = span.is_anonymous
+        else:
+            listed = self.world.candidates(variable, condition, bindings, lambda term: evaluator.value(term, bindings))
+            yield from ((exactly(number), exists, not doubtful) for number, exists, doubtful in listed)
+            has_others = not self.world.complete(self.plan.book, variable.kind)
+        if has_others is not False:
+            yield ANONYMOUS, has_others, False
 
     def total(self, evaluator: SymbolicEvaluator, total: Aggregate, bindings: Bindings) -> Amount:
         members = []

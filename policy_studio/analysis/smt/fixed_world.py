@@ -9,7 +9,7 @@ from typing import Any
 from policy_studio.analysis.smt.calendars import Days
 from policy_studio.analysis.smt.dates import is_a_day
 from policy_studio.analysis.smt.finite import FiniteEncoding
-from policy_studio.analysis.smt.formulas import Formula, any_of, between, is_fixed, less, negated
+from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, between, is_fixed, less, negated
 from policy_studio.analysis.smt.inputs import free_truth, free_value
 from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.solving import Deadline, OutOfReach
@@ -70,6 +70,19 @@ class FixedWorld(World):
             for value in values
         ]
 
+    def given(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> Truth:
+        facts, atom = self.run.facts, self.atom(predicate, arguments)
+        if atom is not None and atom not in self.free:
+            return Truth(facts.is_given(atom) is True, facts.is_given(atom) is False)
+        for kind, number in zip(predicate.argument_kinds, arguments, strict=True):
+            if kind != DATE_KIND and (
+                not self.is_listed(kind, number) or facts.is_doubtful(kind, self.name(kind, number))
+            ):
+                return Truth(False, False)
+        holds, fails = super().given(book, predicate, arguments)
+        # A cell that could not be read tells nothing until the solver has filled it in.
+        return Truth(holds, all_of(fails, atom is None or not facts.unreadable(atom) or self.free[atom].stated))
+
     def unreadable(self, predicate: Predicate, arguments: Arguments) -> bool:
         atom = self.atom(predicate, arguments)
         return atom is not None and self.run.facts.unreadable(atom)
@@ -78,13 +91,13 @@ class FixedWorld(World):
         return blank(False) if self._now is None else self.encoded(self._now, TIME)
 
     def days(self, book: Rulebook, calendar: str) -> Days:
-        lists: dict[str, Any] = {name: self.run.facts.days(name)[0] for name in book.calendars[calendar].lists}
-        return Days(book.calendars[calendar], lists)
+        lists: dict[str, Any] = {name: self.run.facts.days(name)[0] for name in book.days}
+        return Days(book.calendars[calendar], lists, book.recurring_days)
 
     def complete(self, book: Rulebook, kind: str) -> bool:
         return self.run.facts.complete(kind)
 
-    def is_given(self, kind: str, number: Any) -> Formula:
+    def is_listed(self, kind: str, number: Any) -> Formula:
         return kind == DATE_KIND or less(number, self._given[kind])
 
     def records(self, kind: str) -> Sequence[CandidateRecord]:
@@ -128,9 +141,9 @@ class FixedEncoding(FiniteEncoding):
         super().__init__(plan, world)
         self._world = world
         readers = defaultdict(list)
-        for key, needs in plan.needs.items():
-            for needed in needs:
-                readers[needed].append(key)
+        for key, mentions in plan.mentions.items():
+            for mentioned in mentions:
+                readers[mentioned].append(key)
         self._affected = reachable({key for key, _ in world.free}, readers)
 
     def verdict(self, key: str, arguments: Arguments) -> SymbolicVerdict:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count, product
 from typing import Any
 
@@ -38,9 +38,9 @@ CLOCK = Predicate("now", (), (), type=TIME)
 
 
 class FreeWorld(World):
-    """All the cases of a domain. They are fully known, unless `blanks` lets inputs go unstated."""
+    """All the cases of a domain. They are fully known, but that the inputs in `blanks` may go unstated."""
 
-    def __init__(self, domain: Domain, size: int | None, deadline: Deadline, *, blanks: bool = False) -> None:
+    def __init__(self, domain: Domain, size: int | None, deadline: Deadline, *, blanks: Collection[str] = ()) -> None:
         """Allow up to `size` records of each kind beside those that the policy names, or any number for None."""
         super().__init__(domain.names, deadline)
         self.domain = domain
@@ -95,7 +95,7 @@ class FreeWorld(World):
         return kind not in book.open_kinds
 
     def may_lack_facts(self, book: Rulebook) -> bool:
-        return self._blanks or bool(book.open_kinds)
+        return bool(self._blanks or book.open_kinds)
 
     def clock(self) -> Amount:
         now = free_figure(CLOCK.key, TIME)
@@ -105,9 +105,10 @@ class FreeWorld(World):
 
     def days(self, book: Rulebook, calendar: str) -> Days:
         lists: dict[str, Any] = dict(book.days)
-        if self.size is None and book.calendars[calendar].lists:
-            return AnyDays(book.calendars[calendar], lists)
-        return Days(book.calendars[calendar], lists | {name: {day} for name, day in self.domain.added_days.items()})
+        if self.size is None and lists.keys() & book.calendars[calendar].lists:
+            return AnyDays(book.calendars[calendar], lists, book.recurring_days)
+        lists |= {name: {day} for name, day in self.domain.added_days.items()}
+        return Days(book.calendars[calendar], lists, book.recurring_days)
 
     # Facts
 
@@ -143,7 +144,7 @@ class FreeWorld(World):
         versions = [self._policy_facts(book, predicate, arguments) for book in domain.books if domain.reads(book, key)]
         stated = negated(all_of(*(any_of(*(fact.stated for fact in facts)) for facts in versions)))
         # In an optional field a blank is none.
-        if key in domain.optional_facts or (self._blanks and not predicate.optional):
+        if key in domain.optional_facts or (key in self._blanks and not predicate.optional):
             stated = all_of(stated, free_truth(f"stated {key}", arguments))
         if predicate.type is None:
             return FreeInput(predicate, arguments, GuardedOutcome(stated, free_truth(key, arguments)))
@@ -172,7 +173,7 @@ class FreeWorld(World):
             )
         for predicate, _, (stated, outcome) in constraints.inputs:
             typical = self.domain.typical.get(predicate.key)
-            if self._blanks and predicate.key in self.domain.inputs:
+            if predicate.key in self._blanks:
                 yield Preference(inputs.SENSIBLE, stated)
             if predicate.key in self.domain.optional_facts:
                 yield Preference(inputs.SENSIBLE, negated(stated))
@@ -184,6 +185,7 @@ class FreeWorld(World):
                     yield Preference(inputs.TYPICAL, equal(outcome.at, self.encoded(typical, predicate.type).at))
                 elif predicate.type.base == "text" and not predicate.type.choices:
                     yield Preference(inputs.ROUND, equal(outcome.at, -1))
+        yield from (Preference(inputs.ROUND, negated(test)) for test in self.texts.formulas())
 
     def name(self, kind: str, number: int) -> str:
         """Return the record's name in the policy, or make up one such as `Claim1` that clashes with no other."""

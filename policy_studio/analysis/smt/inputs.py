@@ -15,6 +15,7 @@ from policy_studio.analysis.smt.formulas import (
     between,
     equal,
     is_whole,
+    less,
     negated,
     remainder,
     times,
@@ -65,6 +66,8 @@ def preferences_for(amount: Amount, value_type: Type) -> Iterator[Preference]:
         yield Preference(CENTS, is_whole(times(100, shown)))
         yield Preference(SENSIBLE, at_most(0, at))
         yield Preference(ROUND, is_whole(shown))
+    elif value_type.is_list:
+        yield Preference(WRITABLE, less(at, 0))  # A text that was met may be no list, and none has such a number.
     elif value_type.base in ("date", "time"):
         scale = DAY if value_type.base == "time" else 1
         for rank, years in ((CENTS, 126), (SENSIBLE, 10), (ROUND, 0)):

@@ -84,7 +84,7 @@ class RuleEvaluation:
                 fits.append(equal(evaluator.value(place, {}).at, argument))
             else:
                 fits.append(equal(bindings.setdefault(place.name, exactly(argument)).at, argument))
-                fits.append(evaluator.world.is_given(place.kind, argument))
+                fits.append(evaluator.world.is_listed(place.kind, argument))
         if (about_it := all_of(*fits)) is False:
             return
         valued = rule if not isinstance(rule.outcome, bool) else None
@@ -115,7 +115,7 @@ class RuleEvaluation:
 
     def _statement(self, outcomes: Sequence[GuardedOutcome]) -> tuple[Truth, Formula]:
         """Return a statement's truth, and the formula that says that it is in conflict."""
-        true, false = _sides(outcomes)
+        true, false = sides(outcomes)
         conflict = all_of(true, false) if len(outcomes) > 1 else False
         closed = self._plan.closed_world_covers(self._predicate.key) and self._unopposed(None, False)
         no_conflict = negated(conflict)
@@ -200,7 +200,7 @@ class RuleEvaluation:
         return any_of(*(all_of(holds, self._unopposed(rule, side)) for holds, rule in defaults))
 
 
-def _sides(outcomes: Sequence[GuardedOutcome]) -> tuple[Formula, Formula]:
+def sides(outcomes: Sequence[GuardedOutcome]) -> tuple[Formula, Formula]:
     """Return the formulas that say that some outcome is True, and that some outcome is False."""
     true = any_of(*(all_of(stated, outcome) for stated, outcome in outcomes))
     return true, any_of(*(all_of(stated, negated(outcome)) for stated, outcome in outcomes))

@@ -8,7 +8,7 @@ from typing import Final
 
 from policy_studio.analysis.smt.formulas import Formula, all_of, equal, implies
 from policy_studio.analysis.smt.inputs import CORRECT, WRITABLE
-from policy_studio.analysis.smt.side_constraints import SideConstraints
+from policy_studio.analysis.smt.side_constraints import Approximation, SideConstraints
 from policy_studio.analysis.smt.solving import UNWRITABLE, OutOfReach, Preference, Solver, SolverModel
 from policy_studio.logic.values import Value, decimal_places
 
@@ -22,6 +22,7 @@ def readable_model(
     preferences: Callable[[], Iterable[Preference]],
 ) -> SolverModel | None:
     """Return a refined and readable model of the formulas, or None if it is proved that there is none."""
+    wrong: list[Approximation] = []
     pins: list[Preference] = []
     for attempt in range(_ROUNDS):
         if attempt == _ROUNDS // 2:
@@ -44,10 +45,10 @@ def readable_model(
         )
         if not all(model.holds(preference.formula) for preference in wanted if preference.rank == WRITABLE):
             model = solver.preferred(formulas, wanted) or model
-        pins = _corrected(solver, constraints, model)
-        if not pins:
+        wrong, pins = _corrected(solver, constraints, model)
+        if not wrong:
             return model
-    raise OutOfReach("it turns on the exact value of a power")
+    raise OutOfReach(wrong[0].obstacle)
 
 
 def refuse_unwritable(values: Iterable[Value]) -> None:
@@ -56,18 +57,20 @@ def refuse_unwritable(values: Iterable[Value]) -> None:
         raise OutOfReach(UNWRITABLE)
 
 
-def _corrected(solver: Solver, constraints: SideConstraints, model: SolverModel) -> list[Preference]:
+def _corrected(
+    solver: Solver, constraints: SideConstraints, model: SolverModel
+) -> tuple[list[Approximation], list[Preference]]:
     """Assert the true value of each approximated call that the model reaches.
 
-    If the model had one wrong, return preferences that keep to the points that the solver now knows. Otherwise return
-    none.
+    Return the calls that the model had wrong, and preferences that keep to the points that the solver now knows.
     """
-    pins, wrong = [], False
+    pins, wrong = [], []
     for approximation in constraints.approximations:
         if model.holds(approximation.reached):
             values = [model.number(argument) for argument in approximation.arguments]
             at_point, truth = all_of(*map(equal, approximation.arguments, values)), approximation.truth(*values)
-            wrong |= not model.holds(truth)
+            if not model.holds(truth):
+                wrong.append(approximation)
             solver.require([implies(at_point, truth)])
             pins.append(Preference(CORRECT, at_point))
-    return pins if wrong else []
+    return wrong, pins

@@ -17,6 +17,7 @@ class Approximation(NamedTuple):
     reached: Formula
     arguments: tuple[Numeric, ...]
     truth: Callable[..., Formula]  # Given the arguments' values, this says what the result really is.
+    obstacle: str  # This clause says why nothing is settled, if refining the call does not end.
     definition: Formula = None  # This is the full definition, where one can be given but is slow to reason with.
 
 

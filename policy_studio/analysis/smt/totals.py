@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple, assert_never
 
@@ -15,7 +15,9 @@ from policy_studio.analysis.smt.formulas import (
     choose,
     divided,
     equal,
+    identity,
     implies,
+    is_fixed,
     less,
     negated,
     plus,
@@ -23,6 +25,7 @@ from policy_studio.analysis.smt.formulas import (
 from policy_studio.analysis.smt.values import (
     NONE,
     Amount,
+    End,
     SymbolicBounds,
     Truth,
     blank,
@@ -31,7 +34,7 @@ from policy_studio.analysis.smt.values import (
     looser,
     within,
 )
-from policy_studio.logic.operators import AggregateOperator
+from policy_studio.logic.operators import AggregateOperator, MeasuringOperator
 
 
 class Contribution(NamedTuple):
@@ -60,11 +63,42 @@ class Contribution(NamedTuple):
 def total_of(operator: AggregateOperator, members: Sequence[Contribution], *, timed: bool) -> Amount:
     """Return the aggregate's exact value where every member is settled, and its bounds elsewhere."""
     members = [member for member in members if member.counts is not False]
+    if operator == "different":
+        return _different(members)
     settled, exact = all_of(*(member.settled for member in members)), _exactly(operator, members)
     return exact if settled is True else chosen(settled, exact, _bounded(operator, members, timed))
 
 
-def _exactly(operator: AggregateOperator, members: Sequence[Contribution]) -> Amount:
+def _different(members: Sequence[Contribution]) -> Amount:
+    """Return the bounds of a number of different values. They meet where every member is settled."""
+    known = [(all_of(each.counts, each.amount.exact), each) for each in members if not each.many]
+    most = _count_of_values((counts, each.amount.at) for counts, each in known)
+    if all(member.settled is True for member in members):
+        return exactly(most)
+    sure = _count_of_values((all_of(counts, each.truth.holds), each.amount.at) for counts, each in known)
+    least = choose(all_of(equal(sure, 0), any_of(*(member.certain for member in members))), 1, sure)
+    most = plus(most, *(choose(all_of(each.counts, each.amount.unknown), 1, 0) for _, each in known))
+    is_bounded = negated(any_of(*(member.counts for member in members if member.many)))
+    return within(SymbolicBounds(End(True, least), End(is_bounded, most)), False)
+
+
+def _count_of_values(values: Iterable[tuple[Formula, Numeric]]) -> Numeric:
+    """Count the different values among those whose formulas hold."""
+    merged: dict[object, tuple[Formula, Numeric]] = {}
+    for counts, value in values:
+        earlier, _ = merged.get(identity(value), (False, value))
+        merged[identity(value)] = any_of(earlier, counts), value
+    # Fixed values are now all different, so with those first only the others need be compared.
+    ordered = sorted(merged.values(), key=lambda entry: not is_fixed(entry[1]))
+    firsts = []
+    for position, (counts, value) in enumerate(ordered):
+        before = [] if is_fixed(value) else ordered[:position]
+        is_repeat = any_of(*(all_of(other_counts, equal(other, value)) for other_counts, other in before))
+        firsts.append(choose(all_of(counts, negated(is_repeat)), 1, 0))
+    return plus(*firsts)
+
+
+def _exactly(operator: MeasuringOperator, members: Sequence[Contribution]) -> Amount:
     """Return the aggregate's value in the cases where every member is settled."""
     match operator:
         case "total" | "number":
@@ -102,7 +136,7 @@ def _extreme(members: Sequence[Contribution], *, highest: bool) -> Amount:
     return best
 
 
-def _bounded(operator: AggregateOperator, members: Sequence[Contribution], timed: bool) -> Amount:
+def _bounded(operator: MeasuringOperator, members: Sequence[Contribution], timed: bool) -> Amount:
     """Return what is known of the aggregate in the cases where some member is not settled."""
     match operator:
         case "total" | "number":

@@ -18,6 +18,7 @@ from policy_studio.analysis.smt.formulas import (
     all_of,
     any_of,
     at_most,
+    equal,
     identity,
     implies,
     less,
@@ -26,13 +27,14 @@ from policy_studio.analysis.smt.formulas import (
 )
 from policy_studio.analysis.smt.inputs import free_figure, free_truth
 from policy_studio.analysis.smt.judging import SymbolicVerdict
+from policy_studio.analysis.smt.ranges import DayRange
 from policy_studio.analysis.smt.totals import Contribution
 from policy_studio.analysis.smt.values import NONE, Amount, End, Truth, below, chosen, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings, World
 from policy_studio.analysis.versions import is_duty
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Aggregate, Condition, Term, Variable, free_variables
+from policy_studio.logic.terms import DATE_KIND, Aggregate, Condition, Term, Variable, free_variables
 from policy_studio.logic.values import Type
 from policy_studio.reasoner.stratification import Plan
 
@@ -79,7 +81,9 @@ class UnboundedEncoding(SmtEncoding):
         kinds = [variable.kind for variable in variables]
         copies = range(_WITNESSES_OF_A_VALUE if isinstance(purpose, Rule) else 1)
         # Each variable is a witness or, if its kind may have records that were not given, the anonymous individual.
-        options = [(False,) if self.world.complete(self.plan.book, kind) else (False, True) for kind in kinds]
+        ranges = {it: DayRange(evaluator, it, condition, bindings) for it in variables if it.kind == DATE_KIND}
+        is_open = [it in ranges or not self.world.complete(self.plan.book, it.kind) for it in variables]
+        options = [(False, True) if may_be_anonymous else (False,) for may_be_anonymous in is_open]
         rows = []
         for pattern, copy in product(product(*options), copies):
             row = []
@@ -92,6 +96,9 @@ class UnboundedEncoding(SmtEncoding):
         for row in rows:
             given = {variable: record.at for variable, record in zip(variables, row, strict=True) if record.exact}
             exists = self.world.exists([variable.kind for variable in given], tuple(given.values()))
+            exists = all_of(
+                exists, *(span.has_days if it in given else span.is_anonymous for it, span in ranges.items())
+            )
             records = {variable.name: record for variable, record in zip(variables, row, strict=True)}
             yield Choice({**bindings, **records}, exists, len(given) == len(row))
         self._nesting -= 1
@@ -126,14 +133,16 @@ class UnboundedEncoding(SmtEncoding):
         ]
         name, arguments = self._unknowns(total, (total,), bindings)
         witness, settled = members[0], all_of(*(member.settled for member in members))
-        result = free_figure(f"sum {name}", replace(total.type, whole=total.operator == "number"), arguments)
+        result = free_figure(
+            f"sum {name}", replace(total.type, whole=total.operator in ("number", "different")), arguments
+        )
         if total.operator in ("highest", "lowest"):
             result = exactly(witness.amount.at, witness.amount.offset)
         laws = [
             implies(member.counts, all_of(witness.counts, *_laws(total, result, witness, member))) for member in members
         ]
         self.world.current.require(implies(settled, all_of(*laws)))
-        summed = total.operator in ("total", "number")
+        summed = total.operator in ("total", "number", "different")
         exact = chosen(witness.counts, result, exactly(0) if summed else NONE)
         return chosen(settled, exact, _any_value(f"open {name}", total.type, not summed, arguments))
 
@@ -218,6 +227,9 @@ def _laws(total: Aggregate, result: Amount, witness: Contribution, member: Contr
         case "total" | "number":
             yield at_most(least, this)
             yield any_of(less(least, 0), at_most(this, result.at))
+        case "different":
+            yield at_most(1, result.at)
+            yield any_of(equal(least, this), at_most(2, result.at))
         case _:
             assert_never(total.operator)
 

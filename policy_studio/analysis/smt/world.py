@@ -20,16 +20,18 @@ from policy_studio.analysis.smt.formulas import (
     between,
     equal,
     less,
+    negated,
     plus,
     times,
 )
 from policy_studio.analysis.smt.side_constraints import SideConstraints
 from policy_studio.analysis.smt.solving import Deadline, SolverModel
-from policy_studio.analysis.smt.values import NO_END, NONE, Amount, End, SymbolicBounds, exactly
+from policy_studio.analysis.smt.texts import Texts
+from policy_studio.analysis.smt.values import NO_END, NONE, Amount, End, SymbolicBounds, Truth, exactly
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.rules import Predicate, Rulebook
 from policy_studio.logic.terms import Condition, Expression, Variable
-from policy_studio.logic.values import Text, Type, Unknown, Value
+from policy_studio.logic.values import Type, Unknown, Value
 
 SECOND: Final = 10**6
 _MICROSECOND: Final = timedelta(microseconds=1)
@@ -69,10 +71,10 @@ class World(ABC):
         self.deadline = deadline
         self.names = {kind: list(named) for kind, named in names.items()}
         self._numbers = {kind: {name: number for number, name in enumerate(named)} for kind, named in names.items()}
-        self._texts: dict[Text, int] = {}
         # These are keyed by predicate, or by whatever else was being encoded.
         self.constraints: dict[object, SideConstraints] = defaultdict(SideConstraints)
         self.current = self.constraints[None]
+        self.texts = Texts(self.current)
 
     @contextmanager
     def about(self, key: object) -> Iterator[None]:
@@ -113,12 +115,18 @@ class World(ABC):
         """Return the formula that says that the case has all of these records."""
         return True
 
-    def is_given(self, kind: str, number: Numeric) -> Formula:
+    def is_listed(self, kind: str, number: Numeric) -> Formula:
         """Return the formula that says that a rule's variable can stand for the record.
 
         It cannot for a name that only the question has.
         """
         return True
+
+    def given(self, book: Rulebook, predicate: Predicate, arguments: Arguments) -> Truth:
+        """Return the truth of the input's being given: a fact states it, with an outcome other than none."""
+        facts = self.facts(book, predicate, arguments)
+        holds = any_of(*(all_of(stated, not predicate.type or outcome.exact) for stated, outcome in facts))
+        return Truth(holds, negated(holds))
 
     def unreadable(self, predicate: Predicate, arguments: Arguments) -> bool:
         """Return True if the atom's cell in the data could not be read."""
@@ -151,7 +159,7 @@ class World(ABC):
                 numbers[value] = len(numbers)
                 self.names[value_type.unit].append(value)
             return exactly(numbers[value])
-        return exactly(self._texts.setdefault(Text(value), len(self._texts)))
+        return exactly(self.texts.number(value))
 
     def is_about(self, predicate: Predicate, row: Sequence[Value], arguments: Arguments) -> Formula:
         """Return the formula that says that the arguments are those of the row."""
@@ -183,19 +191,10 @@ class World(ABC):
             return local.replace(tzinfo=timezone(offset * _MICROSECOND))
         if value_type.base == "record":
             return self.name(value_type.unit, int(number))
-        return self._text(int(number))
+        return self.texts.decoded(model, int(number), value_type)
 
     def name(self, kind: str, number: int) -> str:
         return self.names[kind][number]
-
-    def _text(self, number: int) -> Text:
-        """Return the text with this number, or make up one that differs from every text that was met."""
-        if 0 <= number < len(self._texts):
-            return list(self._texts)[number]
-        text = Text(f"other {2 * number if number >= 0 else -2 * number - 1}")
-        while text in self._texts:
-            text = Text(f"an{text}")
-        return text
 
     def accepted(self, amount: Amount, predicate: Predicate) -> Formula:
         """Return the formula that says that the data reader accepts this value for the input.
@@ -212,8 +211,10 @@ class World(ABC):
 
     def is_value(self, amount: Amount, value_type: Type) -> Formula:
         """Return the formula that says that the number stands for a value of the type."""
+        if value_type.choices and value_type.is_list:
+            return self.texts.has_an_item(amount.at, value_type.choices, self.current)
         if value_type.choices:
-            return any_of(*(equal(amount.at, self.encoded(text, value_type).at) for text in value_type.choices))
+            return self.texts.is_one_of(amount.at, value_type.choices)
         if value_type.base == "time":
             local = between(DAY, plus(amount.at, amount.offset), (LAST_DAY + 1) * DAY - 1)
             return all_of(local, less(times(-1, DAY), amount.offset), less(amount.offset, DAY))
