@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from policy_studio.analysis.case_text import is_among_choices
 from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record, names_in
 from policy_studio.logic.rules import Rulebook
+from policy_studio.logic.tables import as_table
 from policy_studio.logic.terms import predicates_mentioned
 from policy_studio.logic.values import CLASH, combined
-from policy_studio.reasoner.session import Session
-from policy_studio.reasoner.stratification import Plan
+from policy_studio.reasoner.refused_rows import refused_rows
 
 
 def carried(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
@@ -41,21 +40,15 @@ def carried(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
 def _with_rows_refused(evidence: Evidence, source: Rulebook, target: Rulebook) -> Evidence:
     """Refuse the rows that only the target's `Refuse the row` sentences do, and make the cells they name unreadable."""
     judged = [refusal.condition for refusal in source.refusals]
-    refusals = [it for it in target.refusals if it.condition not in judged and it.variable.kind in evidence.records]
-    if not refusals:
-        return evidence
-    # A row is judged as it was read, so no rule, presumption or fact of the policy has a say.
-    session = Session(Plan(replace(target, rules=(), facts=())), evidence, None, in_bulk=True)
-    bad: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for refusal in refusals:
-        kind = refusal.variable.kind
-        names = [name for name, record in evidence.records[kind].items() if record.source]
-        truths = session.evaluated(refusal.condition, [refusal.variable], list(zip(names)))
-        for name in (name for name, truth in zip(names, truths, strict=True) if truth is True):
-            bad[kind][name].update(predicates_mentioned(refusal.condition))
+    book = replace(target, refusals=tuple(it for it in target.refusals if it.condition not in judged))
     records = dict(evidence.records)
-    for kind, cells in bad.items():
-        records[kind] = {**records[kind], **{name: _refused(records[kind][name], cells[name]) for name in cells}}
+    for kind in {refusal.variable.kind for refusal in book.refusals} & records.keys():
+        table, refused = as_table(kind, records[kind]), dict[str, Record]()
+        for row, refusal in refused_rows(book, table):
+            record = refused.get(table.names[row]) or table[table.names[row]]
+            if record.source:
+                refused[record.name] = _refused(record, set(predicates_mentioned(refusal.condition)))
+        records[kind] = table.changed(apart={**table.apart, **refused})
     return replace(evidence, records=records)
 
 

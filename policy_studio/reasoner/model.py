@@ -41,7 +41,7 @@ class Model(PartialModel):
         self.rounds: dict[Stratum, Rounds] = {}
         self._known: dict[Atom, Any] = {}
         self.selection_source: SelectionSource | None = None
-        self._selections: dict[tuple[SiteName, str], KeyedSelection] = {}
+        self._selections: dict[tuple[SiteName | Site, str], KeyedSelection] = {}
         self.is_cut_short = False  # A recursive stratum was left half solved after others came to rely on it.
         self.judge = Judge(self, self.known)
         self.negations = UniversalNegations(self, self.known)
@@ -178,7 +178,9 @@ class Model(PartialModel):
         return known
 
     def keyed_selection(self, site: Site, key_text: str, bindings: Mapping[str, Any]) -> KeyedSelection | None:
-        if (site.name, key_text) not in self._selections:
+        # A source knows a site by its name. Otherwise questions that have no words would share their names.
+        identity = site.name if self.selection_source else site, key_text
+        if identity not in self._selections:
             if self.selection_source:
                 members = self.selection_source(site.name, key_text)
             elif self.relational and self.relational.can_evaluate(site.settled):
@@ -186,8 +188,8 @@ class Model(PartialModel):
             else:
                 return None
             selection = KeyedSelection(site.variable.kind, site.name, key_text, tuple(members or ()), members is None)
-            self._selections[site.name, key_text] = selection
-        return self._selections[site.name, key_text]
+            self._selections[identity] = selection
+        return self._selections[identity]
 
     def universal_negation(self, kind: str, pattern: Atom) -> UniversalNegation | None:
         return self.negations.of(pattern)

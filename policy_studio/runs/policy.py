@@ -14,8 +14,9 @@ from policy_studio.evidence.loading import load_data
 from policy_studio.evidence.model import Data
 from policy_studio.evidence.options import DataPaths, ReadingOptions, load_corrections
 from policy_studio.language.compiler import ReadPolicy
+from policy_studio.reasoner.refused_rows import refused_rows
 from policy_studio.reasoner.stratification import Plan
-from policy_studio.runs.row_refusals import refused_rows, require_sentences_unrefused
+from policy_studio.runs.row_refusals import require_sentences_unrefused
 
 PathLike: TypeAlias = str | os.PathLike[str]
 DataLike: TypeAlias = PathLike | Iterable[PathLike] | Data | None

@@ -116,7 +116,7 @@ class NoticeWriter:
         One that may not be made leaves no trace, since even that would be a hint.
         """
         lines = list(map(self._suggestion, advice.suggestions))
-        if advice.searched and not advice.suggestions:
+        if advice.searched and advice.smallest and not advice.suggestions:
             lines.append("No change to the facts was found that would give another answer.")
         # What does not fit on the page is dropped from the end, and this must not be.
         return tuple(dict.fromkeys(filter(None, [advice.untried, *lines])))
