@@ -49,6 +49,7 @@ from policy_studio.logic.values import (
 
 CURRENCY_SIGNS: Final = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 AUXILIARIES: Final = frozenset({"is", "can", "may", "must", "should", "will", "shall"})
+UNLISTED: Final = "unlisted"  # This is the sugar of a calendar test that holds of the days outside a list.
 
 _SHOWN_PLACES: Final = 6
 _MOST_DIGITS: Final = 60
@@ -300,7 +301,9 @@ class English:
     def _comparison(self, comparison: Comparison, negated: bool) -> str:
         operator = comparison.operator
         subject, *others = comparison.arguments
-        if comparison.sugar:
+        if comparison.sugar == UNLISTED:
+            negated = not negated
+        elif comparison.sugar:
             days = [self.expression(_date_in(side)) for side in comparison.arguments]
             rest = f"in the {comparison.sugar} as {days[1]}" if " " in comparison.sugar else f"a {comparison.sugar}"
             return f"{days[0]} {'is not' if negated else 'is'} {rest}"
@@ -383,7 +386,10 @@ class English:
 
     def _read(self, read: Read) -> str:
         predicate = self._predicates[read.predicate]
-        if len(read.arguments) == 1 and not isinstance(read.arguments[0], Operation):
+        owner = read.arguments[0] if len(read.arguments) == 1 else None
+        if isinstance(owner, Read) and len(owner.arguments) > 1:  # A `'s` would go with its last argument.
+            return f"the {predicate.noun} of ({self.expression(owner, figure=False)})"
+        if owner is not None and not isinstance(owner, Operation):
             return f"{self.expression(read.arguments[0], figure=False)}'s {predicate.noun}"
         return filled_in(
             predicate.affirmed, [self.expression(term, nested=True, figure=False) for term in read.arguments]
@@ -396,7 +402,8 @@ class English:
 
     def total_opening(self, total: Aggregate) -> str:
         """Return what a total takes of its members, such as `highest price` or `number`."""
-        amount, is_moment = total.amount, total.type.base in ("date", "time")
+        amount, is_moment = total.amount, self.type_of(total.amount).base in ("date", "time")
+        picked = f"{total.member.kind} with the " if total.type.base == "record" else ""
         if isinstance(amount, Read) and amount.arguments == (total.member,) and total.operator != "different":
             noun = self._predicates[amount.predicate].noun
         else:
@@ -407,9 +414,9 @@ class English:
             case "different":
                 return f"number of different values of {noun}"
             case "highest":
-                return f"{'latest' if is_moment else 'highest'} {noun}"
+                return f"{picked}{'latest' if is_moment else 'highest'} {noun}"
             case "lowest":
-                return f"{'earliest' if is_moment else 'lowest'} {noun}"
+                return f"{picked}{'earliest' if is_moment else 'lowest'} {noun}"
             case "total" | "average":
                 return f"{total.operator} {noun}"
             case _:

@@ -10,7 +10,7 @@ from policy_studio.language.diagnostics import Located, Refusal
 from policy_studio.language.lowering.dialect import Classified, Dialect, KindsOf, StatedFacts, classify
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import SentenceNotes, SentenceScope
-from policy_studio.language.objections.quoting import punctuation_in_quotes
+from policy_studio.language.objections.quoting import punctuated_on_purpose, punctuation_in_quotes
 from policy_studio.language.syntax.includes import is_include
 from policy_studio.language.syntax.lexer import squeezed
 from policy_studio.language.syntax.source import Piece, Sentence, SourceText, TextSpan
@@ -52,7 +52,8 @@ class SentenceReader:
         """Object to the texts and figures that do not say what they seem to."""
         for sentence in self.source.sentences:
             words = [] if sentence.file and sentence.in_example else sentence.all_words()
-            self.source.objections += [*punctuation_in_quotes(words), *dialect.ambiguous_figures(words)]
+            self.source.objections += punctuation_in_quotes(words, self.source.punctuated)
+            self.source.objections += dialect.ambiguous_figures(words)
 
     def read_each(self, sentences: Iterable[Classified], read: Callable[[Classified, SentenceScope], Meaning]) -> None:
         """Call `read` on each sentence with a new scope, and keep its meaning and all that it left in the scope."""
@@ -72,6 +73,7 @@ class SentenceReader:
                 if scope.is_everyday:
                     source.everyday.add(sentence.sentence.start)
                 source.objections += scope.objections
+                source.punctuated.update(punctuated_on_purpose(scope.sites))
                 self.notes.add(scope)
                 for warning in scope.warnings:
                     source.report(warning, "warning")

@@ -8,10 +8,11 @@ from datetime import datetime
 from typing import Final, NamedTuple, assert_never
 
 from policy_studio.language.compiler import Compiled
-from policy_studio.language.inflection import plural, with_article
+from policy_studio.language.inflection import with_article
 from policy_studio.language.printer import English, capitalised, listed, value_text, variable_noun
 from policy_studio.language.sentences import Meaning
 from policy_studio.language.syntax.source import Sentence
+from policy_studio.language.typed.record_picks import as_written
 from policy_studio.language.typed.types import type_text
 from policy_studio.language.typed.vocabulary import UNTYPED
 from policy_studio.logic.records import THING, Fact
@@ -135,7 +136,7 @@ class Paraphraser(English):
 
     def of(self, meaning: Meaning, said: Sentence) -> Iterator[ParaphraseLine]:
         if isinstance(meaning, list):
-            yield from self._rules(meaning, said)
+            yield from self._rules(as_written(meaning), said)
         elif isinstance(meaning, Fact):
             yield ParaphraseLine(f"A fact: {self.claim((meaning.predicate, meaning.arguments), meaning.outcome)}.")
         elif isinstance(meaning, Outcome):
@@ -165,7 +166,7 @@ class Paraphraser(English):
             yield self._branch("Only where", outcome.among)
         if grouping := outcome.grouping:
             values = listed(list(map(self.expression, grouping.values)))
-            yield ParaphraseLine(f"Once for each different {values}, among all {plural(grouping.member.kind)}.")
+            yield ParaphraseLine(f"Ask about {values}, for each {grouping.member.kind}. Ask each question once.")
         if outcome.scope != ALWAYS:
             yield self._branch("Leave it out where", Not(outcome.scope))
 
@@ -175,7 +176,6 @@ class Paraphraser(English):
     def _rules(self, rules: Sequence[Rule], said: Sentence) -> Iterator[ParaphraseLine]:
         first = rules[0]
         lines = []
-        rules = sorted(rules, key=lambda rule: rule.predicate == first.predicate)  # What the others read comes first.
         for rule in rules[:_MOST_ROWS]:
             if rule.implied:
                 among = "" if rule.condition == ALWAYS else f" and {self.condition(rule.condition, nested=True)}"
@@ -215,8 +215,13 @@ class Paraphraser(English):
             return ParaphraseLine(
                 f"{value} is {'none' if total == Constant(None, self.type_of(total)) else self.expression(total)}."
             )
-        operator = "number of different values" if total.operator == "different" else total.operator
-        what = "the number" if operator == "number" else f"the {operator} of {self.expression(total.amount)}"
+        # A pick and a total of dates have words of their own, as in `the line with the latest pack date`.
+        is_worded = total.operator in ("number", "different") or total.type.base != "number"
+        what = (
+            f"the {self.total_opening(total)}"
+            if is_worded
+            else f"the {total.operator} of {self.expression(total.amount)}"
+        )
         member, condition = self.ranging(total.member, total.condition, introduced(total.member))
         opening = f"{value} is {what}, taking each {member}"
         return ParaphraseLine(opening + ".") if condition == ALWAYS else self._branch(f"{opening} where", condition)

@@ -15,6 +15,7 @@ from policy_studio.language.printer import capitalised, filled_in, total_link
 from policy_studio.language.syntax.lexer import in_quotes
 from policy_studio.language.syntax.source import Sentence
 from policy_studio.language.typed.figures import with_clear_decimals
+from policy_studio.language.typed.record_picks import as_written
 from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.terms import (
     ALWAYS,
@@ -37,7 +38,7 @@ def strict_form(compiled: Compiled, sentence: Sentence, read: Callable[[str], Co
     opening = classify(sentence).opening
     start = sentence.head.words[0].start
     lead = compiled.source.text[start : opening[-1].end] + " " if opening else ""
-    edit = TextEdit(start, sentence.end, with_clear_decimals("\n".join(_sentences(rules, lead, compiled))))
+    edit = TextEdit(start, sentence.end, with_clear_decimals("\n".join(_sentences(as_written(rules), lead, compiled))))
     after = read(edited(compiled.source.text, [edit]))
     span = range(sentence.start, start + len(edit.text))
     if any(it in span for it in after.source.everyday) or _errors(after) > _errors(compiled):

@@ -40,7 +40,7 @@ _USUAL: Final = JOINING | {
 # These are offered only as part of a predicate, or are for the question box.
 _NEVER_ALONE: Final = frozenset(
     """MODAL HAS_NOT NOT DO HAVE WHICH HOW_MANY ARE_THERE WHAT_IS OPEN CLOSE LAST_COMMA PICK_COMMA EVERY_COMMA
-    NAMED REASON_WHY IS_REASON_WHY OPEN_AMOUNT""".split()
+    NAMED REASON_WHY IS_REASON_WHY IS_IT_GIVEN_WHETHER OPEN_AMOUNT""".split()
 )
 VERBS: Final = frozenset({"IS", "DO_NOT", "MODAL", "HAS", "HAS_NO", "HAS_NOT", "VERB", "BASE_VERB"})
 _PHRASES: Final = frozenset({"VERB", "BASE_VERB", "MODAL_VERB", "PARTICIPLE", "COMPLEMENT"})

@@ -147,7 +147,9 @@ _EXPECTED_ANSWERS: dict[str, Literal["Unknown", "Conflict"]] = {
     "there is a conflict over whether": "Conflict",
     "there is a conflict over": "Conflict",
 }
-_AFTER_A_CONCLUSION = frozenset("if when whenever where provided unless except only exactly once".split())
+_AFTER_A_CONCLUSION = frozenset(
+    "if when whenever where provided unless except only exactly once providing as so".split()
+)
 _OPENING_WORDS = {"today", "now", "despite", *(opening.split()[0] for opening in _OPENINGS)}
 
 
@@ -156,7 +158,7 @@ def classify(sentence: Sentence) -> Classified:
     classified = _by_opening(sentence)
     words = classified.body.words
     for at in range(1, len(words)):
-        if words[at].key == "(" and begins(words, "reason :", at + 1):
+        if begins(words, "( reason", at) and any(it.key == ":" or it.kind == "quoted" for it in words[at + 2 : at + 3]):
             return _with_reason(classified, at)
     return classified
 
@@ -165,7 +167,13 @@ def _with_reason(classified: Classified, at: int) -> Classified:
     """Return the sentence without the `(reason: "…")` that starts at this position in its body."""
     words = classified.body.words
     before, reason, after = words[:at], words[at : at + 5], words[at + 5 :]
-    if len(reason) < 5 or reason[3].kind != "quoted" or not reason[3].text or reason[4].key != ")":
+    if (
+        len(reason) < 5
+        or reason[2].key != ":"
+        or reason[3].kind != "quoted"
+        or not reason[3].text
+        or reason[4].key != ")"
+    ):
         raise Refusal(reason, 'Write a reason as one text in double quotes, like “(reason: "Filed late")”.')
     if classified.purpose != "rule" or classified.mode != "plain":
         raise Refusal(reason, f"A reason belongs to a rule with “if”, and cannot follow {quote(classified.opening)}.")

@@ -99,7 +99,7 @@ _LISTED: Final = frozenset(word for phrase, _ in _PHRASES for word in phrase).un
 
 def sort_of(word: Word) -> str:
     """Return all that `tag` depends on, so that words of one sort can stand for one another."""
-    kind, text, key, _, _ = word
+    kind, text, key = word[:3]
     if kind == "quoted":
         return f"quoted {bool(text)}"
     if kind != "word" or key in _LISTED or not (text.isascii() and text.isalpha() and text[1:].islower()):

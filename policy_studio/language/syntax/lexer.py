@@ -50,6 +50,7 @@ class Word(NamedTuple):
     key: str  # for matching: in lower case, and empty for what is quoted
     start: int
     end: int
+    spaced: str = ""  # A quoted text with spaces at an end has them here, since only a search in a text counts them.
 
     @property
     def capitalised(self) -> bool:
@@ -88,7 +89,9 @@ def words_of(line: str, offset: int = 0) -> list[Word]:
 
 def moved(words: Sequence[Word], by: int) -> tuple[Word, ...]:
     """Return the words with their offsets shifted."""
-    return tuple([_word((kind, text, key, start + by, end + by)) for kind, text, key, start, end in words])
+    return tuple(
+        [_word((kind, text, key, start + by, end + by, spaced)) for kind, text, key, start, end, spaced in words]
+    )
 
 
 def _cut(line: str, offset: int = 0) -> list[Word]:
@@ -100,12 +103,13 @@ def _cut(line: str, offset: int = 0) -> list[Word]:
             text = unicodedata.normalize("NFC", text)
         key = text.casefold()
         if kind in ("quoted", "label"):
-            words.append(Word(kind, text[1:-1].replace('""', '"').strip(), "", start, end))
+            inner = text[1:-1].replace('""', '"')
+            words.append(Word(kind, inner.strip(), "", start, end, "" if inner == inner.strip() else inner))
         elif key == "cannot" or key[-3:] == "n't":
             verb = _CONTRACTED.get(key, key[:-3])
             words += [Word(kind, verb, verb, start, end - 3), Word(kind, "not", "not", end - 3, end)]
         else:
-            words.append(_word((kind, text, "'s" if kind == "possessive" else key, start, end)))
+            words.append(_word((kind, text, "'s" if kind == "possessive" else key, start, end, "")))
     return words
 
 
@@ -117,7 +121,9 @@ def _cut_letters(line: str, offset: int) -> list[Word]:
     pieces = _LETTERS_OR_MARK.split(line)  # gaps and words in turn
     texts, offsets = pieces[1::2], list(accumulate(map(len, pieces), initial=offset))
     kinds = map(_MARKS.get, texts, repeat("word"))
-    return list(map(_word, zip(kinds, texts, map(str.lower, texts), offsets[1::2], offsets[2::2], strict=False)))
+    return list(
+        map(_word, zip(kinds, texts, map(str.lower, texts), offsets[1::2], offsets[2::2], repeat(""), strict=False))
+    )
 
 
 # An editor reads the same lines again and again.
@@ -148,7 +154,7 @@ def written(words: Sequence[Word]) -> str:
         if before and before.end < word.start:
             text += " "
         if word.kind == "quoted":
-            text += in_quotes(word.text)
+            text += in_quotes(word.spaced or word.text)
         elif word.kind == "label":
             text += f"[{word.text}]"
         else:

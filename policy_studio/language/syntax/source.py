@@ -153,6 +153,7 @@ class SourceText:
         self.has_errors = False
         self.silenced: list[Silenced] = []
         self.objections: list[Objection] = []
+        self.punctuated: set[Word] = set()  # quoted texts that may start or end with a comma or a semicolon
         self.lines = LineIndex(self.plain)
         self.files: dict[str, str] = {}  # the included files, each with why it could not be read, if so
         self._file = ""

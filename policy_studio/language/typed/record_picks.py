@@ -11,7 +11,7 @@ from policy_studio.language.lowering.rules import Head, RuleDraft
 from policy_studio.language.printer import English, filled_in
 from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.typed.vocabulary import TypedVocabulary
-from policy_studio.logic.rules import Predicate
+from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.terms import (
     ALWAYS,
     Aggregate,
@@ -22,6 +22,7 @@ from policy_studio.logic.terms import (
     Read,
     Variable,
     all_of,
+    conjuncts,
     free_variables,
 )
 from policy_studio.logic.values import NUMBER, Type
@@ -69,6 +70,16 @@ def with_picks_lowered(draft: RuleDraft, words: Sequence[Word], vocabulary: Type
         gives_extreme,
         gives_candidates,
     ]
+
+
+def as_written(rules: Sequence[Rule]) -> Sequence[Rule]:
+    """Return one sentence's rules for saying back. Those of a pick become the one rule that they were made from."""
+    if rules[-1].predicate == rules[0].predicate or not isinstance(rules[-1].outcome, Aggregate):
+        return rules
+    *_, none, gives_extreme, _ = rules
+    assert isinstance(gives_extreme.outcome, Aggregate)
+    pick = replace(gives_extreme.outcome, type=Type("record", gives_extreme.outcome.member.kind))
+    return [replace(none, outcome=pick, condition=all_of(*conjuncts(none.condition)[:-1]))]
 
 
 class _Helpers:

@@ -30,9 +30,10 @@ TIME_UNITS: Final = ("minute", "hour", "day", "week", "month", "year")
 _YIELDING_PHRASES: Final = {
     "GIVEN": "given",
     "GIVEN_WHETHER": "it is given whether | it is not given whether",
+    "IS_IT_GIVEN_WHETHER": "is it given whether",
     "TEXT_VERB": "contains | contain | starts with | start with | ends with | end with | includes | include",
     "REASON_WHY": "a reason why",
-    "IS_REASON_WHY": "is a reason why",
+    "IS_REASON_WHY": "is a reason why | is not a reason why",
     "GROUPED_FOR": "for | , for",
     "WEEKDAY": " | ".join(f"a {day}" for day in WEEKDAYS),
     "DATES": "date | dates",

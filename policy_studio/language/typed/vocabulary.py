@@ -87,6 +87,7 @@ class TypedVocabulary:
         self.phrases.add(words, "NAMED")
         for extreme in ("highest", "lowest", "earliest", "latest"):
             self.phrases.add(("the", *words, "with", "the", extreme), "RECORD_WITH")
+            self.phrases.add(("the", "other", *words, "with", "the", extreme), "RECORD_WITH")
         self.phrases.add(("the", *words), "NAMED")
         for many in (words, *plural_forms(words)):
             self.kinds.setdefault(many, kind)

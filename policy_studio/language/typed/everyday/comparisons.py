@@ -74,7 +74,9 @@ class ComparisonReader(FieldReader):
     def _shifted(
         self, words: Sequence[Word], amount: Operand, unit: Sequence[Word], direction: str, start: Operand
     ) -> Operand:
-        return calculations.shifted(words, amount, unit, unit[-1]._replace(key=direction), start, self.vocabulary)
+        return calculations.shifted(
+            words, amount, unit, unit[-1]._replace(key=direction, text=""), start, self.vocabulary
+        )
 
     # Optional fields
 

@@ -14,8 +14,8 @@ from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, ma
 from policy_studio.logic.rules import RecurringDay
 
 _SUCH_AS: Final = ", such as the one that starts on"
-_PERIOD_FORM: Final = f"Write it like “A tax year is a period of 12 months{_SUCH_AS} 2025-04-06.”"
-_RECURRING_FORM: Final = (
+PERIOD_FORM: Final = f"Write it like “A tax year is a period of 12 months{_SUCH_AS} 2025-04-06.”"
+RECURRING_FORM: Final = (
     "Write a day like “4 July”, “Monday 5 July” or “third Monday of January”, with “first” to “fourth” or “last”."
 )
 # These are the days of the month on which the first Monday, say, can fall.
@@ -39,7 +39,7 @@ def declare_period(words: Sequence[Word], at: int, vocabulary: TypedVocabulary) 
         raise Refusal(name, f"{quote(name)} is already a period. Give this one another name.")
     start = rest[2 + len(_SUCH_AS.split()) :]
     if not begins(rest, _SUCH_AS, 2) or not start or moment_length(start, 0) != len(start):
-        raise Refusal(words[at:], f"{quote(words[at:])} is no period. {_PERIOD_FORM}")
+        raise Refusal(words[at:], f"{quote(words[at:])} is no period. {PERIOD_FORM}")
     digits, unit = rest[0].key.replace(",", ""), rest[1].key.removesuffix("s")
     is_whole = digits.isascii() and digits.isdigit() and len(digits) <= _MOST_DIGITS and int(digits) > 0
     if not is_whole or unit not in ("day", "week", "month"):
@@ -72,6 +72,8 @@ def declare_recurring_day(words: Sequence[Word], at: int, vocabulary: TypedVocab
     """Add the day that ends at `at` to its list, which a calendar must have named."""
     noun = words[at + 2 :] or words[at:]
     name = next((name for name in vocabulary.days if matched_text(name) == matched(noun)), None)
+    if name is None and any(matched_text(name) == matched(noun) for name in vocabulary.calendars):
+        raise Refusal(noun, f"{quote(noun)} is a calendar. A day can only join a list of the days that one leaves out.")
     if name is None:
         example = f"A business day is any day except a Saturday, a Sunday or {written(words[at + 1 :])}."
         raise Refusal(noun, f"No calendar has a list called {quote(noun)}. Name it in one, as in “{example}”")
@@ -81,12 +83,18 @@ def declare_recurring_day(words: Sequence[Word], at: int, vocabulary: TypedVocab
 
 def _recurring_day(words: Sequence[Word]) -> RecurringDay:
     found = keys(words)
-    if len(found) == 4 and found[0] in _WEEKS and found[1] in WEEKDAYS and found[2] == "of" and found[3] in MONTHS:
+    if (
+        len(found) == 4
+        and found[0] in _WEEKS
+        and found[1] in WEEKDAYS
+        and found[2] in ("of", "in")
+        and found[3] in MONTHS
+    ):
         return RecurringDay(MONTHS[found[3]], *_WEEKS[found[0]], WEEKDAYS.index(found[1]))
     weekday = WEEKDAYS.index(found[0]) if found[0] in WEEKDAYS else None
     rest = sorted(found[weekday is not None :])  # The day's digits come before the month's letters.
     if len(rest) != 2 or not (rest[0].isascii() and rest[0].isdigit() and len(rest[0]) <= 2) or rest[1] not in MONTHS:
-        raise Refusal(words, f"{quote(words)} is no day of the year. {_RECURRING_FORM}")
+        raise Refusal(words, f"{quote(words)} is no day of the year. {RECURRING_FORM}")
     month, day = MONTHS[rest[1]], int(rest[0])
     try:
         date(_LEAP_YEAR, month, day)

@@ -17,6 +17,7 @@ from policy_studio.language.syntax.messages import TOO_MANY_PARSES, stray_mark
 from policy_studio.language.syntax.parser import Lattice, Parsed
 from policy_studio.language.typed.everyday_phrases import EVERYDAY_PHRASES
 from policy_studio.language.typed.figures import currency_of
+from policy_studio.language.typed.readers.near_forms import STANDS_ALONE, near_form
 from policy_studio.language.typed.tagger import SET_PHRASES
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched
 
@@ -66,6 +67,8 @@ def why_unreadable(
         list(dict.fromkeys(text for name, text in _EXPECTED.items() if name in parsed.expected))[:4], "or"
     )
     at = parsed.reached
+    if refusal := near_form(words, min(at, len(words) - 1), vocabulary):
+        return refusal
     if at == len(words):
         return Refusal(
             words[-3:], f"The words stop too soon after {quote(words[-3:])}. Go on with {expected or 'the rest'}."
@@ -89,11 +92,7 @@ def why_unreadable(
         and not offered & {"MEASURE"}
         and {"all", "where"} & {*matched(words[at:])}
     ):
-        return Refusal(
-            words[at:],
-            "A total stands alone as a value's definition. Give it a name of its own, as in “The spend of an "
-            "employee is the total …”, and use that name here.",
-        )
+        return Refusal(words[at:], STANDS_ALONE)
     if word.key in _SYMBOLS or (word.key in _REWORDINGS and "NONE" in parsed.expected):
         sign = words[at : at + 2] if "".join(keys(words[at : at + 2])) in _SYMBOLS else [word]
         better = _SYMBOLS.get("".join(keys(sign))) or _REWORDINGS[word.key]
@@ -169,6 +168,7 @@ def _misplaced_term(words: Sequence[Word], lattice: Lattice, parsed: Parsed, exp
     is_grammar = term[0].key in ("be", "no", "of") or keys(term[-1:]) in (("to",), ("last",))
     if not is_grammar and (any(not options for options in lattice[at:end]) or word.key in ("'s", "the")):
         could_be_text = at > 1 and words[at - 1].key in ("is", "not") and words[at - 2].key != "it"
+        could_be_text |= at > 0 and words[at - 1].key in ("contains", "contain", "includes", "include")
         quoting = " Text goes in double quotes." if could_be_text and "QUOTED" in parsed.expected else ""
         return Refusal(
             term, f"{quote(term)} is not a term of this policy. Declare it, or write a rule that concludes it.{quoting}"

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
+from policy_studio.language.lowering.datetimes import WEEKDAYS
 from policy_studio.language.lowering.scope import Binding
 from policy_studio.language.printer import listed, value_text
 from policy_studio.language.syntax.lexer import Word, quote, written
@@ -88,6 +89,10 @@ def fitted(operand: Operand, wanted: Type, against: str) -> Expression:
         and not literal.type.unit
     ):
         fix = value_text(literal.value, wanted)
+    elif wanted.base == "date" and operand.name and operand.name.casefold() in WEEKDAYS:
+        fix = f"a {operand.name}"
+    elif operand.type == TIME_OF_DAY and wanted.base == "time":
+        advice = "Write “the time of day of …” to compare it with the clock."
     elif operand.type and {operand.type.base, wanted.base} == {"date", "time"}:
         advice = "Write “the date of …” to compare a date and time with a date."
     raise Refusal(

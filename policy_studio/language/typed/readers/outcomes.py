@@ -70,7 +70,7 @@ class OutcomeReader(QuestionReader):
         if grouping is None:
             safety.refuse_loose_dates(scope.bindings)
         scope.nullable.clear()
-        conditions = [node for node in tree.children if node.name == "conditions"]
+        conditions = [node for node in tree.children if node.name in ("conditions", "exception")]
         return OutcomeDraft(query, ALWAYS, self._about_the_variables(conditions, context), grouping)
 
     def _grouping(self, tree: Parse, context: ParseContext) -> Grouping:
@@ -83,7 +83,11 @@ class OutcomeReader(QuestionReader):
         record = Operand(member.words, member.variable, argument_type(member.variable.kind))
         values = []
         for path, place in zip(paths, places, strict=True):
-            operand = self.values.path(list[Any](path.children[1:]), record, context)
+            # In `the buyer of the order`, the first noun is the last that is read.
+            the = path.children.index(path.child("THE"))
+            operand = self.values.path(
+                list[Any]([*path.children[the + 1 :], *path.children[:the][::-1]]), record, context
+            )
             values.append(fitted(operand, argument_type(place.variable.kind), quote(place.words)))
         return Grouping(member.variable, tuple(values))
 
@@ -108,7 +112,10 @@ class OutcomeReader(QuestionReader):
         condition = self._about_the_variables([node for node in tree.children if isinstance(node, Parse)], context)
         if foreign := next(filter(None, (self._beyond_the_row(part, row) for part in walk(condition))), None):
             message = f"A row is judged by its own cells alone, and {foreign} is none of those."
-            raise Refusal(context.words(tree.children[2]), f"{message} Make this a rule, or a condition of “Decide”.")
+            raise Refusal(
+                context.words(tree)[len(context.words(tree.children[0])) + 1 :],
+                f"{message} Make this a rule, or a condition of “Decide”.",
+            )
         return row, condition
 
     def _beyond_the_row(self, term: Term, row: Variable) -> str:
@@ -127,4 +134,4 @@ class OutcomeReader(QuestionReader):
         }:
             return f"the list of days behind “{name}”"
         bound = variable_bound_by(term)
-        return f"another {bound.kind}" if bound else ""
+        return ("a range of dates" if bound.kind == DATE_KIND else f"another {bound.kind}") if bound else ""

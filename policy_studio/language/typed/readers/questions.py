@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Final
 
 from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
 from policy_studio.language.lowering.rules import ParseContext
@@ -11,6 +11,7 @@ from policy_studio.language.lowering.scope import SentenceScope
 from policy_studio.language.syntax.lexer import Word, in_quotes, quote, written
 from policy_studio.language.syntax.parse_tree import Parse
 from policy_studio.language.syntax.source import Piece
+from policy_studio.language.typed.readers.calculations import require_a_value
 from policy_studio.language.typed.readers.operands import Operand, typed
 from policy_studio.language.typed.readers.rules import TypedReader
 from policy_studio.language.typed.tagger import name_lengths
@@ -28,7 +29,10 @@ from policy_studio.logic.terms import (
     all_of,
     opposite,
 )
-from policy_studio.logic.values import NUMBER
+from policy_studio.logic.values import NUMBER, TIME_OF_DAY
+
+# These start with `the`, so that an example can expect them to be unknown.
+_NAMED_VALUES: Final = ("value", "period_end", "band", "measure", "pick", "date_part")
 
 
 class QuestionReader(TypedReader):
@@ -71,10 +75,14 @@ class QuestionReader(TypedReader):
             query: Query = Which(member.variable, condition)
         elif tree.name == "reason":
             query = Whether(self._reason(tree, context))
+        elif tree.name == "asked_given":
+            query = Whether(self._given(tree, context))
         elif tree.name == "inverted":
             query = Whether(self.values.verb_phrase(tree, self.values.operand(children[1], context), context))
         elif value := (children[1] if tree.name == "what" else _lone_value(children[0])):
-            expression, _ = typed(self.values.operand(value, context))
+            expression, of = typed(asked := self.values.operand(value, context))
+            if of == TIME_OF_DAY:
+                require_a_value(asked)
             query = What(expression)
         else:
             query = Whether(self.conditions(children[0], context))
@@ -101,7 +109,8 @@ class QuestionReader(TypedReader):
         ]
         for test in tests:
             if test.message.casefold() == message[0].text.casefold():
-                return test.about(statement.arguments)
+                applies = test.about(statement.arguments)
+                return opposite(applies) if "not" in matched(context.words(tree.children[1])) else applies
         meant = closest(message[0].text, (test.message for test in tests))
         fix = meant and in_quotes(meant)
         raise Refusal(
@@ -120,4 +129,4 @@ def _lone_value(conditions: Parse) -> Parse | None:
     if complement.name != "comparison":
         return None
     first: Parse = complement.children[0]
-    return first if first.name == "value" else None
+    return first if first.name in _NAMED_VALUES else None

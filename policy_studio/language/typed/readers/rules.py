@@ -158,12 +158,13 @@ class TypedReader(RuleReader):
         opening, clause = tree.children
         with context.scope.under("given"):
             statement = self._clause(clause, context)
+        statement = statement.condition if isinstance(statement, Not) else statement  # Either way it is one question.
         if not isinstance(statement, Statement):
             message = f"{quote(context.words(clause))} is no yes/no input. Of a value, write “… is given”."
             raise Refusal(context.words(clause), message)
         test = self.values.given(statement, context.words(clause), context.scope)
         context.scope.subject, context.scope.last_verb = None, ""
-        return Not(test) if context.words(opening)[2].key == "not" else test
+        return Not(test) if "not" in matched(context.words(opening)) else test
 
     def _clause(self, tree: Any, context: ParseContext) -> Condition:
         """Return the condition of a clause, which may take its subject and its verb from the one before."""
@@ -289,7 +290,7 @@ class TypedReader(RuleReader):
             condition = self.within(self._where(tree, context, member), scope.bindings[outer + 1 :])
         if opening.name == "RECORD_WITH":
             of, named = argument_type(kind), context.words(opening)[1:-3]
-            if self.vocabulary.kinds[matched(named)] != kind:
+            if self.vocabulary.kinds.get(matched(named), self.vocabulary.kinds.get(matched(named[1:]))) != kind:
                 raise Refusal(named, f"The record is one of the {plural(kind)}, so it cannot be {quote(named)}.")
         return Aggregate(operator, member.variable, all_of(member.restriction, condition), amount, of)
 
@@ -389,6 +390,7 @@ class TypedReader(RuleReader):
             outcome: Expression = Constant(None, predicate.type)
         elif predicate.type.is_list:
             outcome = written_list(operand, predicate.type, predicate.key)
+            _note_assignment(predicate, outcome, words, operand, scope)
         elif predicate.type is UNTYPED and not self.finding_types:
             raise Untyped(predicate.key)
         elif self.finding_types:
@@ -400,8 +402,7 @@ class TypedReader(RuleReader):
             )
             if refusal and predicate.is_input:
                 raise refusal
-            given = Comparison("=", (Read(predicate.key, ()), outcome))
-            scope.sites.append(Site(given, (tuple(words), tuple(operand.words)), is_assignment=True))
+            _note_assignment(predicate, outcome, words, operand, scope)
         if isinstance(outcome, Constant) and (predicate.is_input or predicate.key not in self.vocabulary.needs_test):
             cause = None
             if predicate.is_input:
@@ -436,6 +437,13 @@ class TypedReader(RuleReader):
     def check(self, draft: RuleDraft, scope: SentenceScope, introduced: Sequence[Binding]) -> None:
         if not self.finding_types and draft.head.outcome is not BY_TABLE:
             safety.check_rule(draft, scope, self.vocabulary, self.mode)
+
+
+def _note_assignment(
+    predicate: Predicate, outcome: Expression, words: Sequence[Word], operand: Operand, scope: SentenceScope
+) -> None:
+    given = Comparison("=", (Read(predicate.key, ()), outcome))
+    scope.sites.append(Site(given, (tuple(words), tuple(operand.words)), is_assignment=True))
 
 
 def _check_new_in_conclusion(scope: SentenceScope, known: int) -> None:

@@ -123,7 +123,7 @@ class DecisionTable:
 
         def build(tree: Any, context: ParseContext) -> Operand | Condition:
             node = tree.children[0]
-            if node.name == "clause":
+            if node.name in ("clause", "given"):
                 return self._reader.item(node, context)
             if node.name in ("verb_phrase", "bare_phrase"):
                 return values.verb_phrase(node, self._subject(words), context)

@@ -13,11 +13,18 @@ from policy_studio.language.typed.readers.operands import Operand, as_choice, fi
 from policy_studio.logic.lists import SEPARATOR, items_of, list_of
 from policy_studio.logic.operators import TextOperator
 from policy_studio.logic.terms import Comparison, Constant
-from policy_studio.logic.values import TEXT, Type
+from policy_studio.logic.values import TEXT, Text, Type
 
 _OPERATORS: Final[dict[str, TextOperator]] = {
     "contain": "contains", "start": "starts with", "end": "ends with", "include": "includes",
 }  # fmt: skip
+
+
+def spaced_text(words: Sequence[Word], verb: Sequence[Word]) -> Operand | None:
+    """Return a quoted text with the spaces at its ends, if it has some and the verb looks inside a text."""
+    if len(words) > 1 or not words[0].spaced or verb[0].key.startswith("include"):
+        return None
+    return Operand(words, Constant(Text(words[0].spaced), TEXT), TEXT)
 
 
 def text_test(subject: Operand, verb: Sequence[Word], sought: Operand) -> Comparison:
@@ -47,7 +54,7 @@ def written_list(operand: Operand, of: Type, key: str) -> Constant:
         raise Refusal(operand.words, f'“{key}” is a list, so write its items in one text, as in “"milk; egg"”.')
     items = []
     for item in items_of(str(text.value)):
-        named = replace(operand, words=[operand.words[0]._replace(text=item)])
+        named = replace(operand, words=[operand.words[0]._replace(text=item, spaced="")])
         choice, refusal = as_choice(named, replace(text, value=item), of, f"An item of “{key}”")
         if refusal:
             raise Refusal(operand.words, refusal.message)

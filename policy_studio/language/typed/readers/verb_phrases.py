@@ -12,13 +12,13 @@ from policy_studio.language.lowering.deontic import affirmed_modal
 from policy_studio.language.lowering.rules import ParseContext
 from policy_studio.language.lowering.scope import PredicateUse, SentenceScope, Site
 from policy_studio.language.objections.quoting import list_in_quotes
-from policy_studio.language.printer import value_text
+from policy_studio.language.printer import UNLISTED, value_text
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
 from policy_studio.language.typed.readers.calculations import day_of, require_a_value
 from policy_studio.language.typed.readers.expressions import ExpressionReader
 from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
-from policy_studio.language.typed.readers.text_tests import text_test
+from policy_studio.language.typed.readers.text_tests import spaced_text, text_test
 from policy_studio.language.typed.tagger import COMPARATORS, DATE_COMPARATORS, NUMBER_COMPARATORS
 from policy_studio.language.typed.types import argument_type, type_text
 from policy_studio.language.typed.vocabulary import ARGUMENT, matched, matched_text
@@ -90,7 +90,7 @@ class VerbPhraseReader(ExpressionReader):
         if core.name == "phrase":
             return self._statement(tree, subject, last, is_denied, context)
         if core.name == "text_test":
-            return text_test(subject, context.words(core.children[0]), self.operand(core.children[1], context))
+            return self._text_test(core, subject, context)
         if core.name == "stated":
             return self.given(typed(subject)[0], subject.words, context.scope)
         if core.name in ("weekday", "same_period"):
@@ -103,6 +103,13 @@ class VerbPhraseReader(ExpressionReader):
         scope.uses.append(PredicateUse(predicate.key, True, words))
         test = Comparison("has", (read,))
         scope.sites.append(Site(test, (words,)))
+        return test
+
+    def _text_test(self, tree: Any, subject: Operand, context: ParseContext) -> Comparison:
+        verb, words = map(context.words, tree.children)
+        sought = spaced_text(words, verb) or self.operand(tree.children[1], context)
+        test = text_test(subject, verb, sought)
+        context.scope.sites.append(Site(test, (tuple(subject.words), tuple(words))))
         return test
 
     def given(self, asked: Term, words: Sequence[Word], scope: SentenceScope) -> Given:
@@ -190,8 +197,9 @@ class VerbPhraseReader(ExpressionReader):
                     subject.words, f"{subject.description}, and only a date can be {quote(words)}. Use a date."
                 )
             name = next(name for name in self.vocabulary.calendars if matched_text(name) == matched(words[1:]))
-            test = Comparison("calendar", (moment,), name)
-            return Not(test) if name in self.vocabulary.days else test
+            if name in self.vocabulary.days:  # A list is kept as the calendar of all the other days.
+                return Not(Comparison("calendar", (moment,), name, sugar=UNLISTED))
+            return Comparison("calendar", (moment,), name)
         others = [self.operand(node, context) for node in tree.children if not isinstance(node, Token)]
         phrase = " ".join(keys(words)) if isinstance(first, Token) else "equal to"
         return self.compare(phrase, words, subject, others, context.words(tree), context)
