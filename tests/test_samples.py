@@ -23,6 +23,13 @@ ANSWERS = {
         "May R9 be granted?": "Unknown",
         "Must Ben Lindqvist be reviewed?": "True",
     },
+    "cash-reports": {
+        "Is Acorn Laundry reportable on 2026-05-18?": "False",
+        "Is Bluebell Cafe reportable on 2026-05-26?": "True",
+        "Is Dormouse Bakery reportable on 2026-05-27?": "Unknown",
+        "Does D8 need a review?": "True",
+    },
+    "short-stays": {"Is T1 allowed?": "True", "Is T2 allowed?": "False", "Is T7 allowed?": "Unknown"},
 }
 
 

@@ -26,10 +26,12 @@ _COLUMNS: Final = 3
 _WIDEST: Final = 1080
 _SAMPLES: Final = {
     "access": ("key-outline", "Who may hold which roles"),
+    "cash-reports": ("cash-multiple", "Daily totals in several currencies"),
     "expenses": ("wallet-outline", "Limits, receipts and approvals"),
     "flights": ("airplane", "Compensation for delays in the EU"),
     "moderation": ("forum-outline", "Removals, strikes and appeals"),
     "sanctions": ("bank-outline", "Ownership and the 50 percent rule"),
+    "short-stays": ("passport", "90 days in any 180, with reasons"),
     "suppliers": ("truck-outline", "Onboarding, in plain sentences"),
 }
 
@@ -123,7 +125,9 @@ class StartPage(QScrollArea):
 
     def _sample(self, sample: Sample) -> QWidget:
         symbol, text = _SAMPLES.get(sample.policy.stem, ("file-document-outline", sample.title))
-        return _tile(symbol, sample.policy.stem.capitalize(), text, partial(self._files.open_sample, sample))
+        return _tile(
+            symbol, sample.policy.stem.replace("-", " ").capitalize(), text, partial(self._files.open_sample, sample)
+        )
 
     def _recent(self, path: Path) -> QWidget:
         symbol = "file-document-outline" if path.suffix == ".policy" else "book-outline"

@@ -124,6 +124,7 @@ def test_every_sample_s_grid_holds_the_answers_that_deciding_gives():
             for sheet in sheets
             for column in sheet.outcomes
             for row in range(sheet.size)
+            if column.status(row) != "out of scope"
         }
         decisions = Policy.load(path).decide(folder / "data", "2026-03-15")
         assert shown == {(found.records, found.outcome.casefold()): found.answer.kind for found in decisions}

@@ -5,12 +5,16 @@ import re
 
 import pytest
 
+from policy_studio.evidence.included_files import whole_text
 from policy_studio.language.compiler import compile_policy
 from policy_studio.language.incremental import Memory
 from policy_studio.locations import resource
 from tests.benchmarks import long_policies
 
-POLICIES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(resource("samples").glob("*/*.policy"))}
+POLICIES = {
+    path.stem: whole_text(path.read_text(encoding="utf-8"), path)
+    for path in sorted(resource("samples").glob("*/*.policy"))
+}
 POLICIES["plain"] = (
     long_policies.plain(3) + "# More\nBirds can fly. The gas meter reads the dial. Bob is a bank manager."
 )

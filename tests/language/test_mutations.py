@@ -7,6 +7,7 @@ import pytest
 
 from policy_studio import InputError, Policy
 from policy_studio.actions.test import run_examples
+from policy_studio.evidence.included_files import whole_text
 from policy_studio.language.compiler import compile_policy
 from policy_studio.locations import resource
 
@@ -65,5 +66,5 @@ def exercise(text):
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
 def test_mutated_sample(sample):
-    rng, text = random.Random(sample.stem), sample.read_text(encoding="utf-8")
+    rng, text = random.Random(sample.stem), whole_text(sample.read_text(encoding="utf-8"), sample)
     assert {exercise(mutated(text, rng)) for _ in range(30)} == {True, False}
