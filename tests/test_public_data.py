@@ -3,8 +3,10 @@
 Every tenth theory is run by default. POLICY_STUDIO_ALL_THEORIES=1 runs them all.
 """
 
+import csv
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,8 @@ from tests.support import SHARED, command, needs_shared
 pytestmark = needs_shared
 
 STRIDE = 1 if os.environ.get("POLICY_STUDIO_ALL_THEORIES") else 10
+# The policies are ours. The facts and answers that they are run on are not, and so stay in the shared folder.
+SUITES = Path(__file__).parent / "suites"
 CONTROLLED = [
     "abductionrules",
     "pararule-plus",
@@ -72,12 +76,52 @@ def test_the_controlled_originals_of_the_free_english():
         assert_published_answers(policy_of(theory, "plain_theory"), theory)
 
 
-@pytest.mark.parametrize("name", ["expenses", "flights", "gifts", "lending", "sanctions"])
-def test_shared_policy(name):
-    folder = SHARED / "policies" / name
-    result = command(
-        "test", folder / f"{name}.policy", "--expected", folder / "expected.csv", "--data", folder / "data", "--json"
-    )
+def assert_expected_answers(policy, folder):
+    """The command has the checker pass each answer's certificate."""
+    result = command("test", policy, "--expected", folder / "expected.csv", "--data", folder / "data", "--json")
     rows = len((folder / "expected.csv").read_text(encoding="utf-8").splitlines()) - 1
     assert (result.status, result.json["failed"]) == (0, 0)
     assert result.json["passed"] >= rows
+
+
+@pytest.mark.parametrize("name", ["expenses", "flights", "gifts", "lending", "sanctions"])
+def test_shared_policy(name):
+    folder = SHARED / "policies" / name
+    assert_expected_answers(folder / f"{name}.policy", folder)
+
+
+@pytest.mark.parametrize("name", ["cash-reports", "schengen", "stamp-duty"])
+def test_shared_regulation(name):
+    folder = SHARED / "regulations" / name
+    assert_expected_answers(folder / f"{name}.policy", folder)
+
+
+def test_the_rows_of_a_regulation_that_decides_groups(tmp_path):
+    folder, out, log = SHARED / "regulations" / "cash-reports", tmp_path / "out.csv", tmp_path / "log.db"
+    result = command("decide", folder / "cash-reports.policy", "--data", folder / "data", "--log", log, "--out", out)
+    expected, found = (
+        list(csv.reader(path.read_text(encoding="utf-8-sig").splitlines()))
+        for path in (folder / "expected-rows.csv", out)
+    )
+    assert [row[:3] for row in found] == expected
+    assert (result.status, command("verify", log).status) == (0, 0)
+
+
+@pytest.mark.parametrize("name", ["openfisca", "openfisca-reform", "sara-1", "sara-3306"])
+def test_our_policy_gives_the_answers_of_another_projects_suite(name):
+    assert_expected_answers(SUITES / f"{name}.policy", SHARED / "suites" / name)
+
+
+def test_a_suite_that_counts_the_days_of_five_years(tmp_path):
+    """A batch has its answers checked a set at a time, which is ten times quicker here than a proof of each."""
+    folder, log = SHARED / "suites" / "catala-121", tmp_path / "log.db"
+    assert command("decide", SUITES / "catala-121.policy", "--data", folder / "data", "--log", log).status == 0
+    found = {row["question"]: row["answer"] for row in command("log", "list", log, "--json").json["decisions"]}
+    rows = list(csv.DictReader((folder / "expected.csv").read_text(encoding="utf-8").splitlines()))
+    assert [found[row["question"]] for row in rows] == [row["answer"] for row in rows] != []
+
+
+@pytest.mark.parametrize("name", ["catala-132", "legalbench-diversity"])
+def test_a_suite_with_its_shared_policy(name):
+    folder = SHARED / "suites" / name
+    assert_expected_answers(folder / f"{name}.policy", folder)
