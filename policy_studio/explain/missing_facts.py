@@ -11,7 +11,7 @@ from policy_studio.language.printer import English, listed, name_text, sentence
 from policy_studio.logic import limits
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
-from policy_studio.logic.terms import Comparison, Operation
+from policy_studio.logic.terms import DATE_KIND, Comparison, Operation
 from policy_studio.reasoner.context import Context
 from policy_studio.reasoner.proof.missing_facts import UnknownCause
 from policy_studio.reasoner.semantics.trace import Node
@@ -76,6 +76,8 @@ def unknown_reasons(context: Context, unknowns: Sequence[UnknownCause], voice: V
             reasons.append(
                 f"There may be other {kinds}. Give their whole table, or state “There are no other {kinds}.”"
             )
+        elif unknown.cause == "more members" and unknown.kind == DATE_KIND:
+            reasons.append("Other days of the range are open too, perhaps for want of other facts.")
         elif unknown.cause == "more members":
             reasons.append(f"It turns on further {plural(unknown.kind)} too.")
         elif unknown.cause == "doubtful":

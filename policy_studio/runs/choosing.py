@@ -10,10 +10,22 @@ from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import English, listed, name_text
 from policy_studio.logic.json_codec import Json, encode_query
-from policy_studio.logic.rules import Outcome, Question, Rulebook, What, Whether
-from policy_studio.logic.terms import ALWAYS, Given, Read, Statement, Term, Variable, variable_bound_by, walk
+from policy_studio.logic.rules import Outcome, Question, Rule, Rulebook, What, Whether
+from policy_studio.logic.terms import (
+    ALWAYS,
+    DATE_KIND,
+    Expression,
+    Given,
+    Read,
+    Statement,
+    Term,
+    Variable,
+    variable_bound_by,
+    walk,
+)
 from policy_studio.logic.values import Unknown
-from policy_studio.runs.questions import OutcomeGroup, Subject
+from policy_studio.reasoner.stratification import Plan
+from policy_studio.runs.questions import OutcomeGroup, Subject, rules_needed
 
 # It gives a term's result for each subject of the variables: a name, a date, True, False, none or an Unknown.
 Evaluate: TypeAlias = Callable[[Term, Sequence[Variable], Sequence[Subject]], Sequence[Any]]
@@ -65,13 +77,56 @@ def ungrouped_warning(book: Rulebook, outcome: Outcome, names: Sequence[str]) ->
     return f"{subject} no row to the outcome at line {outcome.origin.line}, since {values} is unknown or in conflict."
 
 
-def logged_subjects(group: OutcomeGroup, decisions: Iterable[DecisionEntry]) -> list[Subject]:
-    """Return the subjects of a group's logged decisions. After an erasure, only they tell what was chosen."""
+def is_chosen_by_own_cells(plan: Plan, outcome: Outcome) -> bool:
+    """Return True if each record is chosen, or gives its group, whatever becomes of the other records."""
+
+    def records_in(atom: Read | Statement | Given | Rule) -> list[Expression]:
+        kinds = plan.predicates[atom.predicate].argument_kinds
+        return [argument for kind, argument in zip(kinds, atom.arguments, strict=True) if kind != DATE_KIND]
+
+    def stays_within(own: list[Expression], terms: Sequence[Term]) -> bool:
+        reads = (part for part in walk(*terms) if isinstance(part, Read | Statement | Given))
+        ranged = filter(None, map(variable_bound_by, walk(*terms)))
+        is_of_one = len(own) <= 1 and all(variable.kind == DATE_KIND for variable in ranged)
+        return is_of_one and all(records_in(read) in ([], own) for read in reads)
+
+    if outcome.grouping and outcome.scope != ALWAYS:
+        return False
+    own = [outcome.grouping.member] if outcome.grouping else outcome.variables
+    rules = rules_needed(plan, outcome.choosing)
+    return stays_within(list(own), outcome.choosing) and all(
+        not rule.existentials and stays_within(records_in(rule), rule.terms) for rule in rules
+    )
+
+
+class LoggedChoice(NamedTuple):
+    """What a run's remaining decisions say was chosen, where an erasure may have taken the reason for it."""
+
+    subjects: Sequence[Subject]
+    is_made_again: bool  # The records that are left still give their groups, so that none of those can be skipped.
+
+    def due(self, outcome: Outcome, due: Names, read: Names, evaluate: Evaluate) -> list[Subject]:
+        """Return those of the subjects that can have been chosen, and all that must have been."""
+        logged = set(self.subjects)
+        if outcome.grouping is None:
+            return [it for it in product(*(due(variable.kind) for variable in outcome.variables)) if it in logged]
+        sure = choose(outcome, due, read, evaluate).subjects if self.is_made_again else []
+        return [*self.subjects, *(it for it in sure if it not in logged)]
+
+
+def logged_choice(
+    group: OutcomeGroup, groups: Iterable[OutcomeGroup], decisions: Iterable[DecisionEntry], *, is_by_own_cells: bool
+) -> LoggedChoice:
+    """Return what the decisions say of one of a policy's groups of outcomes."""
     headings = {asked.name for asked in group.outcomes}
     own = (
         it.about for it in decisions if it.outcome in headings and tuple(kind for kind, _ in it.about) == group.kinds
     )
-    return [tuple(name for _, name in about) for about, _ in groupby(own)]
+    subjects = [tuple(name for _, name in about) for about, _ in groupby(own)]
+    alike = [it for it in groups if it.kinds == group.kinds and any(asked.name in headings for asked in it.outcomes)]
+    if len(alike) > 1:  # Their decisions cannot be told apart, so a subject may rightly come twice.
+        return LoggedChoice(subjects, is_made_again=False)
+    return LoggedChoice(list(dict.fromkeys(subjects)), is_made_again=is_by_own_cells)
 
 
 def can_be_split(outcome: Outcome) -> bool:

@@ -19,8 +19,8 @@ from policy_studio.logic.records import Evidence
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.session import Session
 from policy_studio.reasoner.stratification import Plan
-from policy_studio.runs.choosing import Evaluate, choose
-from policy_studio.runs.questions import OutcomeGroup, Subject, outcome_groups
+from policy_studio.runs.choosing import Evaluate, LoggedChoice, choose
+from policy_studio.runs.questions import OutcomeGroup, outcome_groups
 
 
 class RunSetting(NamedTuple):
@@ -83,7 +83,7 @@ class Partition:
     shares: Mapping[str, Share]  # by kind
     unasked: Mapping[str, Collection[str]]  # by predicate, the records of which only other partitions ask it
     is_first: bool  # The first also decides what is about no row of a table.
-    chosen: Mapping[int, Sequence[Subject]] = field(default_factory=dict)  # by group, if they are not to be chosen anew
+    chosen: Mapping[int, LoggedChoice] = field(default_factory=dict)  # by group, where an erasure has hidden the choice
 
     @classmethod
     def of(
@@ -113,14 +113,16 @@ class Partition:
                 return map(names[kind].__getitem__, among[kind].rows)
             return policy.book.names.get(kind, ())
 
+        read = partial(due, among=self.shares)
         for number, group in enumerate(outcome_groups(policy)):
             is_of_rows = len(group.kinds) == 1 and group.leader.grouping is None and number not in self.chosen
             share = shares.get(group.kinds[0]) if is_of_rows else None
             if share is None and not self.is_first:
                 continue
-            subjects = self.chosen.get(number)
-            if subjects is None:
-                subjects = choose(group.leader, due, partial(due, among=self.shares), evaluate).subjects
+            if number in self.chosen:
+                subjects = self.chosen[number].due(group.leader, due, read, evaluate)
+            else:
+                subjects = choose(group.leader, due, read, evaluate).subjects
             if share is not None:
                 if len(subjects) < len(share.rows):
                     in_scope = set(subjects)

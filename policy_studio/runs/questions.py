@@ -72,7 +72,7 @@ def outcome_name(book: Rulebook, outcome: Outcome) -> str:
     subject, last = (english.expression(argument) for argument in (statement.arguments[0], statement.arguments[-1]))
     words = english.condition(condition).removeprefix(f"{subject} ").removeprefix("is ")
     if outcome.variables and outcome.variables[-1].kind == DATE_KIND:  # The date has a column of its own.
-        return words.removesuffix(f" on {last}")
+        return re.sub(rf" \S+ {re.escape(last)}$", "", words)
     return words
 
 

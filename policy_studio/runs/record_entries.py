@@ -15,9 +15,9 @@ from policy_studio.logic.json_codec import Json, encode_scope
 from policy_studio.logic.rules import Question
 from policy_studio.logic.tables import RecordTable
 from policy_studio.reasoner.session import Session
-from policy_studio.runs.choosing import can_be_split, scope_queries
+from policy_studio.runs.choosing import LoggedChoice, can_be_split, scope_queries
 from policy_studio.runs.partition import Partition, RunSetting, at_rows
-from policy_studio.runs.questions import Subject, named_in, outcome_groups
+from policy_studio.runs.questions import named_in, outcome_groups
 
 PARTITION_ROWS: Final = 10_000
 _MOST_OUTCOMES: Final = 4  # With more outcomes, a partition has fewer rows.
@@ -31,8 +31,8 @@ class RecordEntries:
     setting: RunSetting
     payloads: Mapping[str, Sequence[bytes]]
     undecided: Mapping[str, Collection[int]]  # By kind, these rows are there only to be read.
-    # After an erasure, this has the logged subjects of each group of outcomes that has a `for` or an `if`.
-    chosen: Mapping[int, Sequence[Subject]] = field(default_factory=dict, kw_only=True)
+    # After an erasure, this has each group of outcomes whose subjects cannot all be chosen anew.
+    chosen: Mapping[int, LoggedChoice] = field(default_factory=dict, kw_only=True)
 
     def whole(self) -> list[Partition]:
         """Return the one partition of the run, when it is not to be split."""

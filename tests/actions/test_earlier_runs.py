@@ -332,3 +332,15 @@ def test_a_run_that_slips_in_before_ours_is_not_missed(office):
     with pytest.raises(choice.ChoiceNeeded, match="False with M1"):
         record_run(policy, office.log, office.file("feb.csv", IDS, M2), before_start=meanwhile)
     assert len(office.runs()) == 1
+
+
+@pytest.mark.parametrize("choosing", ["", ", for the employee of each meal"])
+def test_a_record_that_today_is_only_referred_to_gets_its_earlier_cells(office, choosing):
+    rule = "An employee is uncapped exactly when its limit is not given."
+    office.policy.write_text(
+        f"{MEALS.partition('The daily')[0]}{rule} Decide whether an employee is uncapped{choosing}."
+    )
+    office.answers(office.file("employees.csv", "employee,limit", "E1,75"), office.file("meals.csv", IDS, M1))
+    today = office.file("meals.csv", IDS, M2)
+    assert office.decide(today).status == 2
+    assert office.using(today) == {"E1": "False"}

@@ -149,3 +149,14 @@ def test_other_ways_to_choose_the_questions(outcome, questions):
     facts = "O1 is signed. O1's buyer is Al. O2's buyer is Bo. L1's order is O2. Al's name is \"a\"."
     decisions = Policy.from_text(f"{ORDERS}{facts} Decide {outcome}.").decide()
     assert [name for decision in decisions for _, name in decision.records] == questions
+
+
+@pytest.mark.parametrize("preposition", ["on", "in"])
+def test_a_heading_leaves_out_the_date_that_has_a_column(preposition):
+    policy = Policy.from_text(
+        "A clerk is a kind of record. A shift has a worker (a clerk) and a day (a date).\n"
+        f"A clerk is busy {preposition} a date exactly when there is a shift where the shift's day is the date.\n"
+        f"Decide whether a clerk is busy {preposition} a date, for the worker and the day of each shift.\n"
+        "S1's worker is Ann. S1's day is 2026-03-02."
+    )
+    assert [it.outcome for it in policy.decide()] == ["busy"]

@@ -201,3 +201,12 @@ def test_nor_may_a_typed_fact(stays):
     assert policy.ask("What is the exit date of S3?", typed("2026-03-02")).answer == "2026-03-02"
     with pytest.raises(InputError, match="facts about S3 are refused"):
         typed("2026-03-01")
+
+
+def test_a_row_is_judged_under_its_own_name_even_if_another_shares_it(tmp_path):
+    policy = Policy.from_text(
+        "A box has a twin (a box, optional). Refuse the row of a box if it has a twin and its twin is the box."
+    )
+    rows = [("box", "twin"), (1, None), (2, 1), (3, 3), (4, 2), (4, 4)]
+    problems = policy.load_data(table(tmp_path, "boxes", rows)).problems
+    assert [it.row for it in problems if "is refused by" in it.message] == [4, 6]

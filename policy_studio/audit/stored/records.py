@@ -192,7 +192,7 @@ def _table(kind: str, entries: list[Entry], run: Json, predicates: Predicates) -
         entries[row][_NAME]: decode_record(unpacked_record(entries[row], run), predicates) for row in sorted(irregular)
     }
     names, row_files = [entry[_NAME] for entry in entries], [files.get(entry[_SOURCE], "") for entry in entries]
-    return RecordTable(kind, names, apart, fields, row_files, [entry[_NUMBER] for entry in entries])
+    return RecordTable(kind, names, apart, fields, row_files, [entry[_NUMBER] or 0 for entry in entries])
 
 
 def _column(cells: Sequence[Any], predicate: Predicate, *, optional: bool) -> Column:

@@ -30,7 +30,7 @@ class OutcomeScope(NamedTuple):
     kinds: Sequence[str]  # of its variables
     # In plain sentences a condition picks the records for the first variable. This returns their names.
     pick: Callable[[], Collection[str]] | None = None
-    condition_reads_rules: bool = False  # and not only facts
+    may_read_others: bool = False  # Which records it is due for may turn on other records.
     chosen: Collection[tuple[str, ...]] | None = None  # the subjects, if a `for` or an `if` chooses them
 
 
@@ -146,7 +146,7 @@ class RunAccounts:
 
     def _picked_by_erased_facts(self, outcome: OutcomeScope) -> bool:
         """Return True if rules pick the outcome's records, and may have read a record that is now erased."""
-        return self._any_erased and (outcome.condition_reads_rules or outcome.chosen is not None)
+        return self._any_erased and outcome.may_read_others
 
     def plan_faults(self, outcomes: Iterable[OutcomeScope], decisions: Iterable[DecisionEntry]) -> Iterator[str]:
         """Compare the number of decisions that a run of outcomes planned with the number that its records call for.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -26,6 +26,15 @@ from policy_studio.logic.terms import predicates_mentioned
 
 # It yields each row of a table that the policy refuses, with the sentence that does so.
 RowJudge: TypeAlias = Callable[[RecordTable], Iterable[tuple[int, RowRefusal]]]
+
+
+def _rows_with_distinct_names(names: Iterable[str]) -> Iterable[list[int]]:
+    """Return the first row of each name, then the second row of each name that has one, and so on."""
+    seen, rounds = Counter[str](), defaultdict[int, list[int]](list)
+    for at, name in enumerate(names):
+        rounds[seen[name]].append(at)
+        seen[name] += 1
+    return rounds.values()
 
 
 class KindTable:
@@ -142,13 +151,19 @@ class KindTable:
 
     def _refuse_by_policy(self, judge: RowJudge, table: RecordTable, unreadable: dict[int, list[str]]) -> None:
         """Report each row that the policy refuses, and add the cells that its sentence names to the unreadable."""
-        places = list(map(str, range(len(table))))  # They stand for the names, since two rows may share one.
-        apart = {}
-        for at, keys in unreadable.items():
-            facts = facts_in(table.fields, at, places[at], self._source(self._numbers[at]))
-            read = tuple(fact for fact in facts if fact.predicate not in keys)
-            apart[places[at]] = Record(self.kind, places[at], read, unreadable=self.withheld.union(keys))
-        for at, refusal in list(judge(replace(table, names=places, apart=apart, unreadable=self.withheld))):
+
+        def as_read(at: int) -> Record:
+            facts = facts_in(table.fields, at, self._names[at], self._source(self._numbers[at]))
+            read = tuple(fact for fact in facts if fact.predicate not in unreadable[at])
+            return Record(self.kind, self._names[at], read, unreadable=self.withheld.union(unreadable[at]))
+
+        refused = []
+        for rows in _rows_with_distinct_names(self._names):
+            part = table if len(rows) == len(table) else table.picked(rows)
+            apart = {self._names[at]: as_read(at) for at in rows if at in unreadable}
+            judged = judge(replace(part, apart=apart, unreadable=self.withheld))
+            refused += [(rows[row], refusal) for row, refusal in judged]
+        for at, refusal in refused:
             unreadable.setdefault(at, []).extend(predicates_mentioned(refusal.condition))
             message, about = f"The row is refused by {refusal.quoted}", ((self.kind, self._names[at]),)
             self.problems.append(DataProblem("error", message, self.grid.label, self._numbers[at], "", about))

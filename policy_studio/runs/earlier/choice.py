@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,9 +19,8 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import text_hash
-from policy_studio.logic.rules import Outcome, Question, Rule, What, Whether, asked_term, query_term
-from policy_studio.logic.terms import DATE_KIND, Condition, Expression, Given, Read, Statement, Term, Variable, walk
-from policy_studio.reasoner.stratification import Plan
+from policy_studio.logic.rules import Question, What, Whether, query_term
+from policy_studio.logic.terms import DATE_KIND, Condition, Given, Read, Statement, Term, Variable, walk
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
 from policy_studio.runs.earlier.runs import EarlierRun, distinct_runs
@@ -77,14 +76,13 @@ class Outdated(Exception):
 
 
 class _KindsRead:
-    """The kinds of record whose facts a run's answers can read, besides those of the record that each is about."""
+    """The kinds of record whose facts a run's answers can read."""
 
     def __init__(self, run: BaseRun[Any], questions: Sequence[Question]) -> None:
         plan = run.policy.plan
-        outcomes = () if questions else [outcome for outcome in plan.book.outcomes if _reads_others(plan, outcome)]
+        outcomes = () if questions else plan.book.outcomes
         asked = [*questions, *(Question("", outcome.query) for outcome in outcomes)]
-        chosen = () if questions else [outcome for outcome in plan.book.outcomes if outcome.is_chosen]
-        asked += [Question("", _query_of(term)) for outcome in chosen for term in outcome.choosing]
+        asked += [Question("", _query_of(term)) for it in outcomes if it.is_chosen for term in it.choosing]
         terms = [query_term(question.query) for question in asked]
         parts = walk(*terms, *(term for rule in rules_needed(plan, terms) for term in rule.terms))
         self.ranged = ranged_kinds(plan, asked, listed_too=False)
@@ -98,26 +96,6 @@ class _KindsRead:
 
 def _query_of(term: Term) -> Whether | What:
     return Whether(term) if isinstance(term, Condition) else What(term)
-
-
-def _reads_others(plan: Plan, outcome: Outcome) -> bool:
-    """Return True unless each answer to the outcome follows from the facts of one record alone."""
-
-    def records_in(predicate: str, arguments: Iterable[Expression]) -> list[Expression]:
-        kinds = plan.predicates[predicate].argument_kinds
-        return [argument for kind, argument in zip(kinds, arguments, strict=True) if kind != DATE_KIND]
-
-    def reads_others(rule: Rule) -> bool:
-        own = records_in(rule.predicate, rule.arguments)
-        reads = (part for part in walk(*rule.terms) if isinstance(part, Read | Statement | Given))
-        return len(own) > 1 or any(records_in(read.predicate, read.arguments) not in ([], own) for read in reads)
-
-    asked = asked_term(outcome.query)
-    if plan.book.plain or len(records_in(asked.predicate, asked.arguments)) > 1:
-        return True
-    return bool(ranged_kinds(plan, [Question("", outcome.query)])) or any(
-        map(reads_others, rules_needed(plan, [asked]))
-    )
 
 
 def _lacks_fields(run: BaseRun[Any], kind: str) -> bool:

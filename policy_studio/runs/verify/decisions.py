@@ -89,11 +89,13 @@ class DecisionAudit:
             records = LoggedRecords(self._log, self._runs, position)
             again = None if run.get("proofs") == "sets" else RunReplay(self._runs, position)
             if again:
-                scopes = _outcome_scopes(policy, again.session, {} if asked else _chosen_by(again.session, records))
+                scopes = _outcome_scopes(
+                    policy, records, again.session, {} if asked else _chosen_by(again.session, records)
+                )
                 case_check = _question_check if asked else _outcome_check(policy, records.accounts, scopes)
                 self._audit_in_steps(position, again, records, case_check)
             else:
-                scopes = _outcome_scopes(policy, None, self._audit_in_sets(position, records))
+                scopes = _outcome_scopes(policy, records, None, self._audit_in_sets(position, records))
             self._place = run_place
             is_first = position == min(self._log.events["run"])
             messages = partial(self._messages, position)
@@ -178,7 +180,7 @@ def _chosen_by(session: Session, records: LoggedRecords) -> dict[int, Sequence[S
 
 
 def _outcome_scopes(
-    policy: ReadPolicy, session: Session | None, chosen: Mapping[int, Sequence[Subject]]
+    policy: ReadPolicy, records: LoggedRecords, session: Session | None, chosen: Mapping[int, Sequence[Subject]]
 ) -> list[OutcomeScope]:
     """Describe the policy's outcomes for the checker.
 
@@ -187,7 +189,8 @@ def _outcome_scopes(
     book = policy.book
     concluded = {rule.predicate for rule in book.rules}
     groups = enumerate(outcome_groups(policy))
-    subjects = {asked.outcome: chosen.get(number) for number, group in groups for asked in group.outcomes}
+    numbers = {asked.outcome: number for number, group in groups for asked in group.outcomes}
+    on_trust = {number for number, choice in records.entries.chosen.items() if not choice.is_made_again}
 
     def picked(session: Session, outcome: Outcome) -> tuple[str, ...]:
         return tuple(session.answer(Question("", Which(outcome.variables[0], outcome.among))).names)
@@ -197,8 +200,8 @@ def _outcome_scopes(
             outcome_name(book, outcome),
             [variable.kind for variable in outcome.variables],
             pick=partial(picked, session, outcome) if session and outcome.among != ALWAYS else None,
-            condition_reads_rules=not concluded.isdisjoint(predicates_in(outcome.among)),
-            chosen=subjects[outcome],
+            may_read_others=numbers[outcome] in on_trust or not concluded.isdisjoint(predicates_in(outcome.among)),
+            chosen=chosen.get(numbers[outcome]),
         )
         for outcome in book.outcomes
     ]

@@ -18,7 +18,8 @@ from policy_studio.evidence.spill import SpillStore
 from policy_studio.logic.chunked import Chunk, Chunked
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import Json
-from policy_studio.runs.choosing import logged_subjects
+from policy_studio.logic.records import DAY_LIST
+from policy_studio.runs.choosing import LoggedChoice, is_chosen_by_own_cells, logged_choice
 from policy_studio.runs.partition import RunSetting
 from policy_studio.runs.questions import outcome_groups
 from policy_studio.runs.record_entries import RecordEntries
@@ -38,12 +39,21 @@ class LoggedRecords:
         with collector_paused():
             self.accounts = RunAccounts(run, runs.end(position), self._read(log), runs.policy(position).book.names)
         payloads = {kind: Chunked(chunks) for kind, chunks in self._chunks.items()}
-        setting, chosen = RunSetting(log.policy_text(run["policy"]), run), {}
-        for number, group in enumerate(outcome_groups(runs.policy(position)) if self.has_erased else ()):
-            if group.leader.is_chosen:
-                decisions = (DecisionEntry(*entry[1:]) for entry in live_decisions(log, position))
-                chosen[number] = logged_subjects(group, decisions)
+        setting = RunSetting(log.policy_text(run["policy"]), run)
+        chosen = dict(self._hidden_choices(log, position, setting)) if self.has_erased else {}
         self.entries = RecordEntries(setting, payloads, self._earlier_rows, chosen=chosen)
+
+    def _hidden_choices(self, log: Log, position: int, setting: RunSetting) -> Iterator[tuple[int, LoggedChoice]]:
+        """Yield the number of each group of outcomes whose `for` or `if` may have read an erased record."""
+        days, groups = setting.policy.book.days, outcome_groups(setting.policy)
+        has_every_list = DAY_LIST not in self._chunks or len(Chunked(self._chunks[DAY_LIST])) == len(days)
+        for number, group in enumerate(groups):
+            if not group.leader.is_chosen:
+                continue
+            is_by_own_cells = has_every_list and is_chosen_by_own_cells(setting.plan, group.leader)
+            if group.leader.grouping or not is_by_own_cells:
+                decisions = (DecisionEntry(*entry[1:]) for entry in live_decisions(log, position))
+                yield number, logged_choice(group, groups, decisions, is_by_own_cells=is_by_own_cells)
 
     def _read(self, log: Log) -> Iterator[tuple[int, Json | None]]:
         """Yield the position and the entry of each record, or None for one that is erased, and keep its payload."""
