@@ -6,6 +6,8 @@ Every tenth theory is run by default. POLICY_STUDIO_ALL_THEORIES=1 runs them all
 import csv
 import json
 import os
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,7 +18,7 @@ from tests.support import SHARED, command, needs_shared
 pytestmark = needs_shared
 
 STRIDE = 1 if os.environ.get("POLICY_STUDIO_ALL_THEORIES") else 10
-# The policies are ours. The facts and answers that they are run on are not, and so stay in the shared folder.
+# The suites stay in the shared folder. This one has the passages of their policies that we have rewritten.
 SUITES = Path(__file__).parent / "suites"
 CONTROLLED = [
     "abductionrules",
@@ -107,15 +109,29 @@ def test_the_rows_of_a_regulation_that_decides_groups(tmp_path):
     assert (result.status, command("verify", log).status) == (0, 0)
 
 
+@pytest.fixture
+def rewritten(tmp_path):
+    """A folder of the suites' policies with our edits. `@@ 12 3` starts what replaces three lines from the twelfth."""
+    for path in SUITES.glob("*.edits"):
+        lines = (SHARED / "suites" / path.stem / f"{path.stem}.policy").read_text("utf-8").splitlines(keepends=True)
+        for first, count, text in reversed(re.findall(r"@@ (\d+) (\d+)\n([^@]*)", path.read_text("utf-8"))):
+            lines[int(first) - 1 : int(first) - 1 + int(count)] = [text]
+        (tmp_path / f"{path.stem}.policy").write_text("".join(lines), "utf-8")
+    shutil.copy(SUITES / "openfisca-reform.policy", tmp_path)
+    return tmp_path
+
+
 @pytest.mark.parametrize("name", ["openfisca", "openfisca-reform", "sara-1", "sara-3306"])
-def test_our_policy_gives_the_answers_of_another_projects_suite(name):
-    assert_expected_answers(SUITES / f"{name}.policy", SHARED / "suites" / name)
+def test_a_rewritten_policy_is_shorter_and_gives_the_suites_answers(rewritten, name):
+    ours, folder = rewritten / f"{name}.policy", SHARED / "suites" / name
+    assert len(ours.read_text("utf-8").split()) < len((folder / ours.name).read_text("utf-8").split())
+    assert_expected_answers(ours, folder)
 
 
-def test_a_suite_that_counts_the_days_of_five_years(tmp_path):
+def test_a_suite_that_counts_the_days_of_five_years(rewritten, tmp_path):
     """A batch has its answers checked a set at a time, which is ten times quicker here than a proof of each."""
     folder, log = SHARED / "suites" / "catala-121", tmp_path / "log.db"
-    assert command("decide", SUITES / "catala-121.policy", "--data", folder / "data", "--log", log).status == 0
+    assert command("decide", rewritten / "catala-121.policy", "--data", folder / "data", "--log", log).status == 0
     found = {row["question"]: row["answer"] for row in command("log", "list", log, "--json").json["decisions"]}
     rows = list(csv.DictReader((folder / "expected.csv").read_text(encoding="utf-8").splitlines()))
     assert [found[row["question"]] for row in rows] == [row["answer"] for row in rows] != []
