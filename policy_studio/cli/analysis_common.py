@@ -15,6 +15,7 @@ from policy_studio.analysis.results import (
     ExampleCase,
     SolverCheck,
 )
+from policy_studio.language.diagnostics import file_and_line
 from policy_studio.logic.json_codec import Json
 
 WIDTH: Final = 110
@@ -41,11 +42,17 @@ def search_options(command: Callable[..., int]) -> Callable[..., int]:
     return records(seconds(command))
 
 
+def line_json(line: int) -> Json:
+    """Return a line's number in its own file, and that file if it is an included one."""
+    file, number = file_and_line(line)
+    return {"line": number, "file": file} if file else {"line": number}
+
+
 def check_json(check: SolverCheck) -> Json:
     return {
         "about": check.about,
         "subject": check.subject,
-        "line": check.line,
+        **line_json(check.line),
         "status": check.status,
         "detail": check.detail,
     }

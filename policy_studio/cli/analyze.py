@@ -23,11 +23,13 @@ from policy_studio.cli.analysis_common import (
     case_json,
     case_lines,
     check_json,
+    line_json,
     search_options,
     wrapped,
 )
 from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print_lines
 from policy_studio.cli.progress import progress_bar
+from policy_studio.language.diagnostics import file_and_line, path_of
 from policy_studio.language.inflection import counted
 from policy_studio.language.printer import listed
 from policy_studio.logic.json_codec import Json
@@ -67,8 +69,8 @@ def _finding_json(finding: PolicyFault) -> Json:
     return {
         "kind": finding.kind,
         "message": finding.message,
-        "lines": finding.lines,
-        "sentences": [{"line": each.line, "label": each.label, "text": each.text} for each in finding.sentences],
+        "lines": [line_json(line)["line"] for line in finding.lines],
+        "sentences": [{**line_json(each.line), "label": each.label, "text": each.text} for each in finding.sentences],
         **case_json(finding.case),
         "answer": finding.answer,
     }
@@ -76,7 +78,8 @@ def _finding_json(finding: PolicyFault) -> Json:
 
 def _analysis_lines(analysis: Analysis, file: str) -> Iterator[str]:
     for finding in analysis.findings:
-        yield f"{file}:{finding.sentences[0].line if finding.sentences else 1}: {finding.kind}"
+        included, line = file_and_line(finding.sentences[0].line if finding.sentences else 1)
+        yield f"{path_of(included, file)}:{line}: {finding.kind}"
         yield from wrapped(finding.message, 2)
         for sentence in finding.sentences[:MOST_SHOWN]:
             yield f"  {sentence.line:>5}  {textwrap.shorten(sentence.text, 2 * WIDTH, placeholder=' …')}"

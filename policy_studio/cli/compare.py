@@ -17,7 +17,15 @@ from policy_studio.analysis.results import (
     Difference,
     VersionComparison,
 )
-from policy_studio.cli.analysis_common import MOST_SHOWN, case_json, case_lines, check_json, search_options, wrapped
+from policy_studio.cli.analysis_common import (
+    MOST_SHOWN,
+    case_json,
+    case_lines,
+    check_json,
+    line_json,
+    search_options,
+    wrapped,
+)
 from policy_studio.cli.common import (
     FILE,
     data_options,
@@ -114,8 +122,8 @@ def _difference_json(difference: Difference) -> Json:
 def _cause_json(cause: Cause) -> Json:
     return {
         "cause": cause.title,
-        "lines": [sentence.line for sentence in cause.new],
-        "old_lines": [sentence.line for sentence in cause.old],
+        "lines": [line_json(sentence.line)["line"] for sentence in cause.new],
+        "old_lines": [line_json(sentence.line)["line"] for sentence in cause.old],
     }
 
 

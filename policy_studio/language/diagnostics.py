@@ -83,7 +83,7 @@ class Problem:
 
     def in_source(self, source: str) -> str:
         """Return the problem after the path of its file, given that of the main policy."""
-        path = str(PurePath(source).parent / self.file) if self.file else source
+        path = path_of(self.file, source)
         return f"{path}:{self}" if path else str(self)
 
     def __str__(self) -> str:
@@ -144,6 +144,16 @@ class IncludedLine(int):
         return str(self)
 
 
+def file_and_line(line: int) -> tuple[str, int]:
+    """Return the included file that a line of the whole text is in, or "", and its number in its own file."""
+    return (line.file, line.in_file) if isinstance(line, IncludedLine) else ("", line)
+
+
+def path_of(file: str, main: str) -> str:
+    """Return the path of an included file, or for "" of the main policy, given that of the main policy."""
+    return str(PurePath(main).parent / file) if file else main
+
+
 class LineIndex:
     """Turns offsets into a text into lines and columns."""
 
@@ -163,9 +173,9 @@ class LineIndex:
     def problem(self, place: Located, message: str, severity: Severity, fixes: tuple[Fix, ...] = ()) -> Problem:
         line = self.line_of(place.start)
         column = place.start - self.starts[line - 1] + 1
-        if isinstance(line, IncludedLine):  # Only the main file is being edited, so this one gets no fixes.
-            return Problem(severity, line.in_file, column, message, place.start, place.end, (), line.file)
-        return Problem(severity, line, column, message, place.start, place.end, fixes)
+        file, line = file_and_line(line)
+        # Only the main file is being edited, so an included one gets no fixes.
+        return Problem(severity, line, column, message, place.start, place.end, () if file else fixes, file)
 
 
 def in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:

@@ -32,8 +32,6 @@ Evaluate: TypeAlias = Callable[[Term, Sequence[Variable], Sequence[Subject]], Se
 # It gives the names of some of a kind's records, in order.
 Names: TypeAlias = Callable[[str], Iterable[str]]
 
-_MOST_NAMED = 10
-
 
 class Choice(NamedTuple):
     """The subjects of some outcomes, and what was passed over."""
@@ -72,7 +70,7 @@ def ungrouped_warning(book: Rulebook, outcome: Outcome, names: Sequence[str]) ->
     assert outcome.grouping is not None
     english, kind = English(book.predicates), outcome.grouping.member.kind
     values = listed([english.expression(value) for value in outcome.grouping.values], "or")
-    who = listed([name_text(name) for name in names], most=_MOST_NAMED)
+    who = listed([name_text(name) for name in names])
     subject = f"The {kind} {who} gives" if len(names) == 1 else f"The {plural(kind)} {who} give"
     return f"{subject} no row to the outcome at line {outcome.origin.line}, since {values} is unknown or in conflict."
 

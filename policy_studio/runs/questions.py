@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError, Problem, closest, did_you_mean
-from policy_studio.language.inflection import plural
+from policy_studio.language.inflection import PREPOSITIONS, plural
 from policy_studio.language.printer import English, name_text
 from policy_studio.language.syntax.lexer import plain_forms
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
@@ -71,9 +71,10 @@ def outcome_name(book: Rulebook, outcome: Outcome) -> str:
     english = English(book.predicates)
     subject, last = (english.expression(argument) for argument in (statement.arguments[0], statement.arguments[-1]))
     words = english.condition(condition).removeprefix(f"{subject} ").removeprefix("is ")
-    if outcome.variables and outcome.variables[-1].kind == DATE_KIND:  # The date has a column of its own.
-        return re.sub(rf" \S+ {re.escape(last)}$", "", words)
-    return words
+    before, _, preposition = words.removesuffix(f" {last}").rpartition(" ")
+    ends_in_a_date = any(it.kind == DATE_KIND and it == statement.arguments[-1] for it in outcome.variables)
+    # The date has a column of its own.
+    return before if ends_in_a_date and before and preposition in PREPOSITIONS else words
 
 
 def _numbered(variables: Sequence[Variable]) -> dict[Variable, Variable]:

@@ -1,6 +1,7 @@
 """`Include`: what it brings in, what it refuses, and that a proof never needs the files again."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -113,3 +114,12 @@ def test_a_changed_file_is_a_new_version_and_nothing_is_verified_against_the_dis
     shutil.rmtree(folder)
     checks = [("verify", "proof.json"), ("verify", "log.db"), ("replay", "log.db"), ("log", "show", "log.db", 1)]
     assert [command(*check).status for check in checks] == [0, 0, 0, 0]
+
+
+def test_a_finding_of_the_analysis_gives_its_own_file_and_line(folder):
+    with (folder / "common" / "words.policy").open("a") as file:
+        file.write("A box is big if its size is more than 9 and its size is less than 8.\n")
+    assert f"{Path('rules/common/words.policy')}:2: dead rule" in command("analyze", "rules/main.policy").out
+    (finding,) = command("analyze", "rules/main.policy", "--json").json["findings"]
+    assert finding["lines"] == [2]
+    assert [(it["file"], it["line"]) for it in finding["sentences"]] == [("common/words.policy", 2)]

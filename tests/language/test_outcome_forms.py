@@ -151,12 +151,25 @@ def test_other_ways_to_choose_the_questions(outcome, questions):
     assert [name for decision in decisions for _, name in decision.records] == questions
 
 
-@pytest.mark.parametrize("preposition", ["on", "in"])
-def test_a_heading_leaves_out_the_date_that_has_a_column(preposition):
+@pytest.mark.parametrize(
+    ("wording", "heading"), [("is busy on", "busy"), ("is busy in", "busy"), ("may cover", "may cover the date")]
+)
+def test_a_heading_leaves_out_the_date_that_has_a_column_but_not_its_verb(wording, heading):
     policy = Policy.from_text(
         "A clerk is a kind of record. A shift has a worker (a clerk) and a day (a date).\n"
-        f"A clerk is busy {preposition} a date exactly when there is a shift where the shift's day is the date.\n"
-        f"Decide whether a clerk is busy {preposition} a date, for the worker and the day of each shift.\n"
+        f"A clerk {wording} a date exactly when there is a shift where the shift's day is the date.\n"
+        f"Decide whether a clerk {wording} a date, for the worker and the day of each shift.\n"
         "S1's worker is Ann. S1's day is 2026-03-02."
     )
-    assert [it.outcome for it in policy.decide()] == ["busy"]
+    assert [it.outcome for it in policy.decide()] == [heading]
+
+
+def test_the_warning_names_every_record_that_gives_no_group():
+    shifts = [f"S{number}" for number in range(1, 26)]
+    policy = Policy.from_text(
+        "A clerk may or may not be busy. A shift has a worker (a clerk).\n"
+        "Decide whether a clerk is busy, for the worker of each shift.\n"
+        + " ".join(f"{name} is a shift." for name in shifts)
+    )
+    _, (warning,) = policy.run().passed_over()
+    assert set(shifts) <= set(warning.replace(",", "").split())
