@@ -11,7 +11,7 @@ from typing import NamedTuple
 from policy_studio.analysis.results import Cause, PolicySentence
 from policy_studio.analysis.versions import Version, calendars_in
 from policy_studio.logic.rules import Origin, Rule, Rulebook
-from policy_studio.logic.terms import Term, predicates_mentioned, variable_bound_by, walk
+from policy_studio.logic.terms import Term, bound_variables, predicates_mentioned
 
 
 class RulePair(NamedTuple):
@@ -151,7 +151,7 @@ class Edits:
 
     def leave_alone(self, term: Term) -> bool:
         """Return True if nothing was changed that a term of the new version rests on."""
-        kinds = {variable.kind for variable in filter(None, map(variable_bound_by, walk(term)))}
+        kinds = {variable.kind for variable in bound_variables(term)}
         if any(self._world_edits(calendars_in(self.new.book, term), kinds)):
             return False
         return all(map(self.untouched, self.new.cone(predicates_mentioned(term))))

@@ -15,7 +15,7 @@ from policy_studio.language.printer import English, filled_in
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
-from policy_studio.logic.rules import Origin, Outcome, Predicate, Rule, Rulebook, What, Whether, asked_term
+from policy_studio.logic.rules import Origin, Outcome, Predicate, Rule, Rulebook, What, Whether, asked_term, query_of
 from policy_studio.logic.terms import (
     ALWAYS,
     DATE_KIND,
@@ -29,9 +29,9 @@ from policy_studio.logic.terms import (
     Statement,
     Term,
     Variable,
+    bound_variables,
     predicates_in,
     substituted,
-    variable_bound_by,
     walk,
 )
 from policy_studio.logic.values import Value
@@ -128,7 +128,7 @@ class Version:
     def ranged_by(self, key: str) -> set[str]:
         """Return the kinds of record that the predicate's rules range over."""
         variables = [variable for rule in self.plan.rules.get(key, ()) for variable in rule.existentials]
-        variables += filter(None, map(variable_bound_by, walk(*self._terms(key))))
+        variables += bound_variables(*self._terms(key))
         return {variable.kind for variable in variables} - {DATE_KIND}
 
     def tested_by(self, key: str) -> set[str]:
@@ -162,7 +162,7 @@ class Version:
 
     def query(self, atom: Atom) -> Whether | What:
         asked = self.asked(atom)
-        return What(asked) if isinstance(asked, Read) else Whether(asked)
+        return query_of(asked)
 
 
 def calendars_in(book: Rulebook, *terms: Term) -> set[str]:
@@ -176,11 +176,6 @@ def calendars_in(book: Rulebook, *terms: Term) -> set[str]:
 def tested_inputs(*terms: Term) -> set[str]:
     """Return the inputs of which the terms ask whether they are given."""
     return {part.predicate for part in walk(*terms) if isinstance(part, Given)}
-
-
-def ranges_over_records(*terms: Term) -> bool:
-    """Return True if one of the terms has a `there is` or a total over records, as opposed to one over dates."""
-    return any(variable.kind != DATE_KIND for variable in filter(None, map(variable_bound_by, walk(*terms))))
 
 
 def grounded(condition: Condition, variables: Sequence[Variable], subject: Sequence[Value]) -> Condition:

@@ -50,7 +50,15 @@ from policy_studio.logic.rules import (
     Rulebook,
     Whether,
 )
-from policy_studio.logic.terms import Constant, Not, Statement, Term, substituted, variable_bound_by, walk
+from policy_studio.logic.terms import (
+    Constant,
+    Not,
+    Statement,
+    Term,
+    bound_variables,
+    substituted,
+    walk,
+)
 
 _WHY: Final = re.compile(r"\s*why\s+(?=\w)", re.IGNORECASE)
 _CONTRACTION: Final = re.compile(r"^\w+n['’]t\b|^cannot\b", re.IGNORECASE)
@@ -326,7 +334,7 @@ def _uncontracted(denial: re.Match[str]) -> str:
 
 def _with_own_terms(rule: Rule) -> Rule:
     """Return the rule with terms that no other shares, if it ranges over records. Its sites are told apart by those."""
-    if not rule.existentials and not any(map(variable_bound_by, walk(*rule.terms))):
+    if not rule.existentials and not bound_variables(*rule.terms):
         return rule
     outcome = rule.outcome if isinstance(rule.outcome, bool) else substituted(rule.outcome, {})
     return replace(rule, condition=substituted(rule.condition, {}), outcome=outcome)

@@ -15,13 +15,12 @@ from policy_studio.logic.terms import (
     Condition,
     Expression,
     Not,
-    Some,
     Statement,
     Variable,
     all_of,
+    bound_variables,
+    for_some,
     substituted,
-    variable_bound_by,
-    walk,
 )
 
 
@@ -109,10 +108,8 @@ class _Conditions:
                 values[argument] = parameter
             else:
                 fits.append(Comparison("=", (parameter, substituted(argument, values))))
-        condition = rule.condition
-        for variable in reversed(rule.existentials):
-            condition = Some(variable, condition)
+        condition = for_some(rule.existentials, rule.condition)
         # One condition takes in several rules, and a variable's name must be unique in it.
-        for bound in filter(None, map(variable_bound_by, walk(condition))):
+        for bound in bound_variables(condition):
             values[bound] = Variable(f"{bound.name.rstrip(' 0123456789')} {next(self._numbers)}", bound.kind)
         return all_of(*fits, substituted(condition, values))

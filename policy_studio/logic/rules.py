@@ -140,6 +140,11 @@ class Which:
 Query: TypeAlias = Whether | What | Which
 
 
+def query_of(term: Term) -> Whether | What:
+    """Return the query that asks for a condition's truth or an expression's value."""
+    return Whether(term) if isinstance(term, Condition) else What(term)
+
+
 def query_term(query: Query) -> Term:
     """Return the condition or the expression that the query evaluates."""
     match query:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Final, TypeAlias, TypeVar, assert_never, cast
@@ -244,7 +244,7 @@ def free_variables(term: Term) -> set[Variable]:
 
 
 def variable_bound_by(term: Term) -> Variable | None:
-    """Return the variable with which the term itself ranges over records, if it does."""
+    """Return the variable with which the term itself ranges over records or dates, if it does."""
     if isinstance(term, (Statement, Given, Read, Operation, Comparison, AtLeast, Not, Variable, Constant)):
         return None
     if isinstance(term, Some):
@@ -252,3 +252,23 @@ def variable_bound_by(term: Term) -> Variable | None:
     if isinstance(term, Aggregate):
         return term.member
     assert_never(term)
+
+
+def bound_variables(*terms: Term) -> list[Variable]:
+    """Return the variable of each `there is` and each total within the terms."""
+    return list(filter(None, map(variable_bound_by, walk(*terms))))
+
+
+def ranges_over_records(*terms: Term) -> bool:
+    return any(variable.kind != DATE_KIND for variable in bound_variables(*terms))
+
+
+def ranges_over_dates(*terms: Term) -> bool:
+    return any(variable.kind == DATE_KIND for variable in bound_variables(*terms))
+
+
+def for_some(variables: Sequence[Variable], condition: Condition) -> Condition:
+    """Return the condition under a `there is` for each variable, with the first outermost."""
+    for variable in reversed(variables):
+        condition = Some(variable, condition)
+    return condition

@@ -10,7 +10,7 @@ from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.inflection import plural
 from policy_studio.language.printer import English, listed, name_text
 from policy_studio.logic.json_codec import Json, encode_query
-from policy_studio.logic.rules import Outcome, Question, Rule, Rulebook, What, Whether
+from policy_studio.logic.rules import Outcome, Question, Rule, Rulebook, query_of
 from policy_studio.logic.terms import (
     ALWAYS,
     DATE_KIND,
@@ -20,7 +20,8 @@ from policy_studio.logic.terms import (
     Statement,
     Term,
     Variable,
-    variable_bound_by,
+    bound_variables,
+    ranges_over_records,
     walk,
 )
 from policy_studio.logic.values import Unknown
@@ -84,8 +85,7 @@ def is_chosen_by_own_cells(plan: Plan, outcome: Outcome) -> bool:
 
     def stays_within(own: list[Expression], terms: Sequence[Term]) -> bool:
         reads = (part for part in walk(*terms) if isinstance(part, Read | Statement | Given))
-        ranged = filter(None, map(variable_bound_by, walk(*terms)))
-        is_of_one = len(own) <= 1 and all(variable.kind == DATE_KIND for variable in ranged)
+        is_of_one = len(own) <= 1 and not ranges_over_records(*terms)
         return is_of_one and all(records_in(read) in ([], own) for read in reads)
 
     if outcome.grouping and outcome.scope != ALWAYS:
@@ -129,14 +129,13 @@ def logged_choice(
 
 def can_be_split(outcome: Outcome) -> bool:
     """Return True unless the outcome's subjects are chosen by more than what is said of each one alone."""
-    parts = walk(outcome.scope)
-    reads = (part for part in parts if isinstance(part, Read | Statement | Given))
+    reads = (part for part in walk(outcome.scope) if isinstance(part, Read | Statement | Given))
     is_of_its_own = all(read.arguments == outcome.variables for read in reads)
-    return outcome.grouping is None and is_of_its_own and not any(map(variable_bound_by, parts))
+    return outcome.grouping is None and is_of_its_own and not bound_variables(outcome.scope)
 
 
 def scope_queries(outcome: Outcome) -> Iterator[Json]:
     """Yield a query for each atom that the outcome's scope reads."""
     for part in walk(outcome.scope):
         if isinstance(part, Read | Statement):
-            yield encode_query(Question("", What(part) if isinstance(part, Read) else Whether(part)))
+            yield encode_query(Question("", query_of(part)))

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from policy_studio.analysis.advice.situation import NO_OTHERS
-from policy_studio.analysis.versions import ranges_over_records
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.terms import (
     Aggregate,
@@ -20,6 +19,7 @@ from policy_studio.logic.terms import (
     Term,
     predicates_in,
     predicates_mentioned,
+    ranges_over_records,
     walk,
 )
 from policy_studio.reasoner.stratification import Plan

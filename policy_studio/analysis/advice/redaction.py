@@ -11,7 +11,6 @@ from typing import Final, assert_never
 
 from policy_studio.analysis.advice.instances import GroundRule, applied_instance, instances_of, rivals_of
 from policy_studio.analysis.advice.situation import NO_OTHERS, Named, Situation
-from policy_studio.analysis.versions import ranges_over_records
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
@@ -28,6 +27,7 @@ from policy_studio.logic.terms import (
     Term,
     free_variables,
     predicates_in,
+    ranges_over_records,
     walk,
 )
 

@@ -15,9 +15,8 @@ from policy_studio.analysis.smt.formulas import Formula, all_of, any_of, at_leas
 from policy_studio.analysis.smt.judging import SymbolicInstance, SymbolicVerdict, outcomes_agree
 from policy_studio.analysis.smt.values import Amount, Truth, exactly
 from policy_studio.analysis.smt.world import Arguments, Bindings
-from policy_studio.logic.rules import Rule, Rulebook
+from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import (
-    DATE_KIND,
     Aggregate,
     AtLeast,
     Comparison,
@@ -30,8 +29,7 @@ from policy_studio.logic.terms import (
     Statement,
     Term,
     Variable,
-    variable_bound_by,
-    walk,
+    ranges_over_dates,
 )
 
 
@@ -52,7 +50,8 @@ class Contests:
         self._recursive = recursive
         # A range of dates whose end is unknown waits for its days, even where no fact is missing.
         book = evaluator.plan.book
-        self._unfollowed_waits = possibly and (evaluator.world.may_lack_facts(book) or _has_range(book))
+        terms = (term for rule in book.rules for term in rule.terms)
+        self._unfollowed_waits = possibly and (evaluator.world.may_lack_facts(book) or ranges_over_dates(*terms))
         self._awaited: dict[tuple[object, ...], Formula] = {}
 
     def contested(self, key: str, arguments: Arguments, verdict: SymbolicVerdict) -> Formula:
@@ -185,11 +184,6 @@ class Contests:
 
         numbers = tuple(argument.at for argument in arguments)
         return all_of(is_named, self._evaluator.formula_about(waits, term.predicate, numbers))
-
-
-def _has_range(book: Rulebook) -> bool:
-    parts = walk(*(term for rule in book.rules for term in rule.terms))
-    return any(variable.kind == DATE_KIND for variable in filter(None, map(variable_bound_by, parts)))
 
 
 def _is_open(instance: SymbolicInstance) -> Formula:

@@ -125,7 +125,7 @@ class KindTable:
         columns = TableColumns(reader, self.grid, self._rows, lambda at: ((self.kind, names[at]),), store, self.header)
         fields, unreadable = self._fields(columns, builder)
         numbers, files = self._numbers, [self.grid.label] * len(names)
-        if builder.book.refusals:
+        if any(refusal.variable.kind == self.kind for refusal in builder.book.refusals):
             assert judge is not None
             self._refuse_by_policy(judge, RecordTable(self.kind, names, {}, fields, files, numbers), unreadable)
         builder.add_table(RecordTable(self.kind, names, {}, fields, files, numbers, unreadable=self.withheld))

@@ -21,6 +21,7 @@ from policy_studio.logic.terms import (
     Statement,
     Variable,
     all_of,
+    for_some,
     free_variables,
 )
 
@@ -35,11 +36,9 @@ def meaning_of(rules: Sequence[Rule]) -> list[Hashable]:
 
 def _rule(rule: Rule) -> Hashable:
     scope = tuple(dict.fromkeys(it for it in rule.arguments if isinstance(it, Variable)))
-    condition, given = rule.condition, set() if isinstance(rule.outcome, bool) else free_variables(rule.outcome)
+    given = set() if isinstance(rule.outcome, bool) else free_variables(rule.outcome)
     # A further variable says what `there is` does, unless the rule's value depends on it.
-    for variable in reversed(rule.existentials):
-        if variable not in given:
-            condition = Some(variable, condition)
+    condition = for_some([it for it in rule.existentials if it not in given], rule.condition)
     scope += tuple(variable for variable in rule.existentials if variable in given)
     outcome = rule.outcome if isinstance(rule.outcome, bool) else _value(rule.outcome, scope)
     head = rule.predicate, tuple(_value(it, scope) for it in rule.arguments), outcome

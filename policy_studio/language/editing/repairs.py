@@ -14,7 +14,7 @@ from policy_studio.language.compiler import Compiled
 from policy_studio.language.diagnostics import Fix, LineIndex, Problem, TextEdit, edited, in_order
 from policy_studio.language.editing.differences import edits_between, span_before
 from policy_studio.language.editing.guesses import Guess, Guesser, subject_kind
-from policy_studio.language.printer import listed
+from policy_studio.language.printer import capitalised, listed
 from policy_studio.language.syntax.lexer import keys
 from policy_studio.language.syntax.source import Sentence, TextSpan
 from policy_studio.language.typed.dialect import TypedDialect
@@ -152,8 +152,7 @@ class _Search:
         if draft.additions:
             titles.append(f"add {listed([f'“{text}”' for text in draft.additions])}")
             edits.append(TextEdit(end, end, "".join(f"\n{text}" for text in draft.additions)))
-        title = ", and ".join(titles)
-        return Fix(title[0].upper() + title[1:], tuple(edits))
+        return Fix(capitalised(", and ".join(titles)), tuple(edits))
 
     def _title(self, edits: Sequence[TextEdit], draft: _Draft) -> str:
         """Return the words for some edits: the one change if there is only one, and else the whole new sentence."""

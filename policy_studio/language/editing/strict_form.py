@@ -22,8 +22,8 @@ from policy_studio.logic.terms import (
     Aggregate,
     Condition,
     Expression,
-    Some,
     Variable,
+    for_some,
     free_variables,
 )
 
@@ -80,9 +80,7 @@ class _RuleWriter(Paraphraser):
         """Return the rule without its full stop. `link` stands before its conditions."""
         given = set() if isinstance(rule.outcome, bool) else free_variables(rule.outcome)
         self._new = {it for it in rule.arguments if isinstance(it, Variable)} | given
-        condition = rule.condition
-        for variable in reversed(rule.existentials):
-            condition = condition if variable in given else Some(variable, condition)
+        condition = for_some([it for it in rule.existentials if it not in given], rule.condition)
         conclusion = self._conclusion_text(rule) + (f" (reason: {in_quotes(rule.reason)})" if rule.reason else "")
         return conclusion if condition == ALWAYS else f"{conclusion} {link} {self._conditions(condition)}"
 

@@ -23,11 +23,10 @@ from policy_studio.logic.terms import (
     Statement,
     Variable,
     all_of,
+    bound_variables,
     conjuncts,
     free_variables,
     substituted,
-    variable_bound_by,
-    walk,
 )
 from policy_studio.logic.values import UNKNOWN, Type
 from policy_studio.reasoner.facts import Facts
@@ -110,7 +109,7 @@ class Unfolding:
     def _condition_for(self, rule: Rule, arguments: Sequence[Expression]) -> Condition:
         """Return the condition under which the rule speaks of these arguments and holds."""
         condition = quantified(rule.existentials, rule.condition)
-        binders = filter(None, map(variable_bound_by, walk(condition)))
+        binders = bound_variables(condition)
         values: dict[Variable, Expression] = {binder: self._fresh(binder.kind) for binder in binders}
         equalities = []
         for own, given in zip(rule.arguments, arguments, strict=True):

@@ -19,8 +19,8 @@ from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused
 from policy_studio.logic.json_codec import text_hash
-from policy_studio.logic.rules import Question, What, Whether, query_term
-from policy_studio.logic.terms import DATE_KIND, Condition, Given, Read, Statement, Term, Variable, walk
+from policy_studio.logic.rules import Question, query_of, query_term
+from policy_studio.logic.terms import DATE_KIND, Given, Read, Statement, Variable, walk
 from policy_studio.runs.decision import CheckedDecision
 from policy_studio.runs.earlier.merging import Merged, Merger
 from policy_studio.runs.earlier.runs import EarlierRun, distinct_runs
@@ -82,7 +82,7 @@ class _KindsRead:
         plan = run.policy.plan
         outcomes = () if questions else plan.book.outcomes
         asked = [*questions, *(Question("", outcome.query) for outcome in outcomes)]
-        asked += [Question("", _query_of(term)) for it in outcomes if it.is_chosen for term in it.choosing]
+        asked += [Question("", query_of(term)) for it in outcomes if it.is_chosen for term in it.choosing]
         terms = [query_term(question.query) for question in asked]
         parts = walk(*terms, *(term for rule in rules_needed(plan, terms) for term in rule.terms))
         self.ranged = ranged_kinds(plan, asked, listed_too=False)
@@ -92,10 +92,6 @@ class _KindsRead:
                 arguments = zip(plan.predicates[part.predicate].argument_kinds, part.arguments, strict=True)
                 self.referred.update(kind for kind, argument in arguments if not isinstance(argument, Variable))
         self.needs_log = bool(self.ranged) or any(_lacks_fields(run, kind) for kind in self.referred)
-
-
-def _query_of(term: Term) -> Whether | What:
-    return Whether(term) if isinstance(term, Condition) else What(term)
 
 
 def _lacks_fields(run: BaseRun[Any], kind: str) -> bool:

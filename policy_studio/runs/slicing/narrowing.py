@@ -25,9 +25,8 @@ from policy_studio.logic.terms import (
     Some,
     Statement,
     Variable,
+    bound_variables,
     conjuncts,
-    variable_bound_by,
-    walk,
 )
 from policy_studio.logic.values import UNKNOWN
 from policy_studio.runs.slicing.cells import Cells, Possible
@@ -50,8 +49,8 @@ class Narrowing:
         self._plan = cells.facts.plan
         self._allowance = allowance
         # The date of a range may be an unknown one, which equals any other, so it is never narrowed.
-        binders = map(variable_bound_by, walk(*(term for rule in self._plan.book.rules for term in rule.terms)))
-        self._days = {variable for variable in binders if variable and variable.kind == DATE_KIND}
+        binders = bound_variables(*(term for rule in self._plan.book.rules for term in rule.terms))
+        self._days = {variable for variable in binders if variable.kind == DATE_KIND}
 
     def spend(self, work: int) -> None:
         self._allowance -= work

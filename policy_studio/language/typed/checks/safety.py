@@ -26,7 +26,7 @@ from policy_studio.logic.terms import (
     Variable,
     free_variables,
     predicates_in,
-    variable_bound_by,
+    ranges_over_dates,
     walk,
 )
 
@@ -134,9 +134,9 @@ def computed_arguments(
 def ranges_in_recursion(reads: Mapping[Rule, Sequence[Read | Statement]]) -> Iterator[Refusal]:
     """Yield a refusal for each rule that ranges over dates and depends on its own conclusion."""
     written = {rule: inner for rule, inner in reads.items() if rule.sentence > 0}
+    needs = _needs(written)
     for rule, inner in written.items():
-        has_range = any(bound.kind == DATE_KIND for bound in filter(None, map(variable_bound_by, walk(*rule.terms))))
-        if has_range and rule.predicate in reachable([part.predicate for part in inner], _needs(written)):
+        if ranges_over_dates(*rule.terms) and rule.predicate in reachable([part.predicate for part in inner], needs):
             message = f"This rule ranges over dates, and “{rule.predicate}” depends on itself, so it might never end."
             yield Refusal(rule.origin, f"{message} Give the range a rule of its own, outside the recursion.")
 

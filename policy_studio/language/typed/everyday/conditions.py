@@ -19,7 +19,7 @@ from policy_studio.language.typed.everyday.heads import head_noun, says_only_its
 from policy_studio.language.typed.everyday.optional_fields import without_repeated_tests
 from policy_studio.language.typed.everyday.tagger import tag_everyday
 from policy_studio.language.typed.everyday.verb_phrases import correlated
-from policy_studio.language.typed.readers.operands import Operand
+from policy_studio.language.typed.readers.operands import Operand, record_of
 from policy_studio.language.typed.readers.outcomes import OutcomeReader
 from policy_studio.language.typed.readers.verb_phrases import denied
 from policy_studio.language.typed.types import argument_type
@@ -164,7 +164,7 @@ class EverydayConditionReader(OutcomeReader):
         description = tree.child("description")
         if description is None:
             return super()._where(tree, context, member)
-        record = Operand(member.words, member.variable, argument_type(member.variable.kind))
+        record = record_of(member)
         described = all_of(member.distinct, self.values.described(description, record, context))
         return without_repeated_tests(super()._where(tree, context, member._replace(distinct=described)))
 

@@ -46,6 +46,11 @@ class Operand:
         return f"{quote(self.words)} is {'a name' if self.name else 'a record'}"
 
 
+def record_of(member: Binding) -> Operand:
+    """Return the operand that stands for a variable where it is introduced."""
+    return Operand(member.words, member.variable, argument_type(member.variable.kind))
+
+
 def typed(operand: Operand) -> tuple[Expression, Type]:
     """Return the operand's expression and type where nothing around it gives a type, or raise Refusal."""
     if len(operand.referents) == 1:

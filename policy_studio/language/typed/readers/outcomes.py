@@ -14,7 +14,7 @@ from policy_studio.language.syntax.lexer import quote
 from policy_studio.language.syntax.parse_tree import Parse
 from policy_studio.language.syntax.source import Piece
 from policy_studio.language.typed.checks import safety
-from policy_studio.language.typed.readers.operands import Operand, fitted, typed
+from policy_studio.language.typed.readers.operands import fitted, record_of, typed
 from policy_studio.language.typed.readers.questions import QuestionReader
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.rules import Grouping, What, Whether
@@ -80,7 +80,7 @@ class OutcomeReader(QuestionReader):
         if len(paths) != len(places):
             message = f"The outcome has {counted(len(places), 'place')}, so “for” takes one value for each, in order."
             raise Refusal(context.words(tree), message)
-        record = Operand(member.words, member.variable, argument_type(member.variable.kind))
+        record = record_of(member)
         values = []
         for path, place in zip(paths, places, strict=True):
             # In `the buyer of the order`, the first noun is the last that is read.

@@ -12,7 +12,7 @@ from policy_studio.language.syntax.lexer import Word, in_quotes, quote, written
 from policy_studio.language.syntax.parse_tree import Parse
 from policy_studio.language.syntax.source import Piece
 from policy_studio.language.typed.readers.calculations import require_a_value
-from policy_studio.language.typed.readers.operands import Operand, typed
+from policy_studio.language.typed.readers.operands import record_of, typed
 from policy_studio.language.typed.readers.rules import TypedReader
 from policy_studio.language.typed.tagger import name_lengths
 from policy_studio.language.typed.types import argument_type
@@ -64,7 +64,7 @@ class QuestionReader(TypedReader):
         if tree.name == "which":
             member = self._member(tree, context)
             scope.bindings.append(member)
-            scope.subject = Operand(member.words, member.variable, argument_type(member.variable.kind))
+            scope.subject = record_of(member)
             asked, condition = scope.subject, self._where(tree, context, member)
             scope.subject = asked
             if (said := children[-1]).name == "fronted":

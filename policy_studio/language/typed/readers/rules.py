@@ -26,7 +26,7 @@ from policy_studio.language.typed.learning.phrasing import roles_in
 from policy_studio.language.typed.readers import calculations
 from policy_studio.language.typed.readers.expressions import Untyped
 from policy_studio.language.typed.readers.messages import why_unreadable
-from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, typed
+from policy_studio.language.typed.readers.operands import Operand, as_choice, fitted, record_of, typed
 from policy_studio.language.typed.readers.text_tests import written_list
 from policy_studio.language.typed.readers.verb_phrases import VerbPhraseReader
 from policy_studio.language.typed.tagger import YIELDING, tag, with_irregular_plurals
@@ -298,9 +298,7 @@ class TypedReader(RuleReader):
         """Return what a total takes of each member: a value's name, or an expression in parentheses."""
         if (node := tree.child("amount")) is None:
             path = [node for node in tree.children if isinstance(node, Token) and node.name in ("NOUN", "POSSESSED")]
-            operand = self.values.path(
-                path, Operand(member.words, member.variable, argument_type(member.variable.kind)), context
-            )
+            operand = self.values.path(path, record_of(member), context)
         else:
             with context.scope.under("the total"):
                 operand = self.values.operand(node.children[1], context)
