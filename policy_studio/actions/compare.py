@@ -21,7 +21,7 @@ from policy_studio.analysis.results import (
     VersionComparison,
 )
 from policy_studio.analysis.versions import Topic, Version
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import What, Which
 from policy_studio.logic.terms import Read

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from policy_studio.actions.notice_drafts import NoticeDraft
 from policy_studio.analysis.advice.advice import Advice
 from policy_studio.analysis.advice.notice_text import Additions, NoticeWriter
-from policy_studio.language.printer import value_text
+from policy_studio.language.literals import value_text
 from policy_studio.logic.json_codec import text_hash
 from policy_studio.logic.rules import Question
 from policy_studio.reasoner.session import Session

@@ -24,7 +24,7 @@ class WrittenNotice:
         return {"path": str(self.path), "kind": self.record[0], "record": self.record[1], "warnings": self.warnings}
 
     def lines(self) -> list[str]:
-        from policy_studio.language.printer import name_text
+        from policy_studio.language.literals import name_text
 
         about = name_text(self.record[1], plain=self.record[0] == THING)
         others = (

@@ -13,7 +13,7 @@ from policy_studio.actions.spreadsheets.outside_decisions import OutsideDecision
 from policy_studio.analysis.review.citations import Citations, Cited
 from policy_studio.analysis.review.cited_proofs import CitedProofs
 from policy_studio.language.diagnostics import PolicyError
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json

@@ -12,7 +12,8 @@ from policy_studio.actions.spreadsheets.outside_decisions import OutsideDecision
 from policy_studio.evidence.model import Data
 from policy_studio.evidence.options import DataPaths
 from policy_studio.evidence.record_builder import example_evidence
-from policy_studio.language.printer import English, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.printer import English
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Example, Expectation, Question, Rulebook, What, Whether
 from policy_studio.logic.terms import Comparison, Not, Read

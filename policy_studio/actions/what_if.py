@@ -19,8 +19,10 @@ from policy_studio.evidence.record_builder import RecordBuilder
 from policy_studio.evidence.schema import column_name
 from policy_studio.language.diagnostics import closest, did_you_mean
 from policy_studio.language.inflection import with_article
+from policy_studio.language.literals import name_text, value_text
 from policy_studio.language.lowering.datetimes import Zone
-from policy_studio.language.printer import English, capitalised, listed, name_text, sentence, value_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import capitalised, listed, sentence
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Atom, Evidence, Fact, Record, Source, names_in

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from datetime import date, datetime
 
-from policy_studio.language.printer import CURRENCY_SIGNS, English, sentence
+from policy_studio.language.literals import CURRENCY_SIGNS
+from policy_studio.language.printer import English
+from policy_studio.language.prose import sentence
 from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.logic.lists import items_of
 from policy_studio.logic.records import Atom

@@ -25,7 +25,8 @@ from policy_studio.analysis.smt.judging import disagree
 from policy_studio.analysis.smt.values import Amount, chosen
 from policy_studio.analysis.smt.world import Arguments, GuardedOutcome
 from policy_studio.analysis.versions import is_duty
-from policy_studio.language.printer import listed, sentence, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.prose import listed, sentence
 from policy_studio.logic.records import Atom
 from policy_studio.logic.values import Value
 

@@ -23,7 +23,9 @@ from policy_studio.analysis.versions import Topic, Version, grounded
 from policy_studio.evidence.record_builder import example_evidence
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.inflection import plural, with_article
-from policy_studio.language.printer import English, name_text, sentence, value_text
+from policy_studio.language.literals import name_text, value_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import sentence
 from policy_studio.language.typed.types import argument_type
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom

@@ -13,7 +13,8 @@ from policy_studio.analysis.smt.formulas import Formula, all_of, any_of
 from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic
-from policy_studio.language.printer import English, listed
+from policy_studio.language.printer import English
+from policy_studio.language.prose import listed
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Variable, conjuncts, free_variables, predicates_in
 from policy_studio.logic.values import Value

@@ -19,7 +19,7 @@ from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.values import Amount, agree, indistinguishable
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic, Version, grounded, tested_inputs
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.progress import Progress
 from policy_studio.logic.rules import Question, What, Whether
 from policy_studio.logic.terms import ALWAYS, Term, predicates_in, predicates_mentioned

@@ -15,7 +15,8 @@ from policy_studio.analysis.smt.judging import SymbolicVerdict
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import Topic
 from policy_studio.explain.missing_facts import unknown_reasons
-from policy_studio.language.printer import listed, sentence, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.prose import listed, sentence
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Origin, Rule, What
 from policy_studio.logic.terms import Constant, Read, free_variables, substituted, walk

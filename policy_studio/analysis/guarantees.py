@@ -12,7 +12,8 @@ from policy_studio.analysis.smt.encoding import SmtEncoding, bindings_of
 from policy_studio.analysis.smt.formulas import Formula, all_of, negated
 from policy_studio.analysis.smt.world import Arguments
 from policy_studio.analysis.versions import grounded
-from policy_studio.language.printer import listed, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.prose import listed
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Guarantee, Rule, What, Whether
 from policy_studio.logic.terms import (

@@ -14,7 +14,7 @@ from policy_studio.audit.stored.runs import StoredRuns
 from policy_studio.checker.receipts.cases import Cases, is_row_name
 from policy_studio.checker.receipts.entries import in_ranges, unpacked_record
 from policy_studio.language.diagnostics import closest, did_you_mean
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.json_codec import decode_record
 from policy_studio.logic.records import DAY_LIST, names_in
 

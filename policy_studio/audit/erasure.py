@@ -14,7 +14,7 @@ from policy_studio.audit.payloads import as_ranges
 from policy_studio.audit.standing import Standings
 from policy_studio.audit.writer import Batch
 from policy_studio.checker.receipts.entries import in_ranges, unpacked_record
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.json_codec import Json
 
 

@@ -9,7 +9,7 @@ from typing import Final
 
 from policy_studio.evidence.model import DataFile, TableAccount
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.answers import answer_text
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json

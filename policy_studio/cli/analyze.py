@@ -31,7 +31,7 @@ from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print
 from policy_studio.cli.progress import progress_bar
 from policy_studio.language.diagnostics import file_and_line, path_of
 from policy_studio.language.inflection import counted
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.json_codec import Json
 
 _SEARCHES: Final = {"conflict": "conflicts", "gap": "gaps", "dead rule": "rules that never apply"}

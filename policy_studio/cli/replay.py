@@ -13,7 +13,7 @@ from policy_studio.cli.common import FILE, FOUND, json_option, print_json, print
 from policy_studio.cli.decision_ids import decision_numbers, ids_argument
 from policy_studio.cli.progress import progress_bar
 from policy_studio.language.inflection import counted
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.json_codec import Json
 from policy_studio.workers.executors import executor_for
 

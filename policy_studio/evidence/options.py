@@ -156,7 +156,7 @@ def _settings(written: object, texts: tuple[str, ...], group: str | None = None)
         raise ValueError(f"{json.dumps(written)[:40]} should be an object.")
     for name, value in written.items():
         if name not in (*texts, group):
-            from policy_studio.language.printer import listed  # slow to load, and the window starts with this module
+            from policy_studio.language.prose import listed  # slow to load, and the window starts with this module
 
             raise ValueError(f"“{name}” is no setting here. Those are {listed([*texts, group] if group else texts)}.")
         if not isinstance(value, dict if name == group else str):

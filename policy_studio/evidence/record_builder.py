@@ -11,7 +11,8 @@ from typing import Any, Final
 
 from policy_studio.evidence.model import DataProblem
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import listed, name_text
+from policy_studio.language.literals import name_text
+from policy_studio.language.prose import listed
 from policy_studio.logic.field_columns import joined
 from policy_studio.logic.records import DAY_LIST, Evidence, Fact, Record, Source, names_in
 from policy_studio.logic.rules import Example, Rulebook

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Origin, Rulebook, query_term
 from policy_studio.logic.terms import predicates_mentioned

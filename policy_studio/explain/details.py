@@ -9,7 +9,9 @@ from typing import Final, assert_never
 from policy_studio.explain.certificate_view import Knowledge, Voice
 from policy_studio.explain.model import Detail, Status
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import English, capitalised, listed, name_text, sentence
+from policy_studio.language.literals import name_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import capitalised, listed, sentence
 from policy_studio.logic.records import THING, Atom
 from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.terms import (

@@ -11,7 +11,8 @@ from policy_studio.explain.missing_facts import missing_facts, open_atoms, unkno
 from policy_studio.explain.model import Detail, ExplainedStep, Explanation
 from policy_studio.explain.premises import premises_of
 from policy_studio.explain.steps import StepExplainer, status_of
-from policy_studio.language.printer import listed, name_text, sentence, value_text
+from policy_studio.language.literals import name_text, value_text
+from policy_studio.language.prose import listed, sentence
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Question, What, Whether, Which

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from policy_studio.explain.certificate_view import Knowledge, Voice
 from policy_studio.explain.details import Details, rule_name
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import English, listed, name_text, sentence
+from policy_studio.language.literals import name_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import listed, sentence
 from policy_studio.logic import limits
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule

@@ -9,7 +9,9 @@ from typing import Any, Final
 from policy_studio.explain.certificate_view import Certified
 from policy_studio.explain.model import ExplainedStep
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import English, listed, name_text, sentence, value_text
+from policy_studio.language.literals import name_text, value_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import listed, sentence
 from policy_studio.logic.json_codec import Json, decode_outcome, decode_selection
 from policy_studio.logic.records import DAY_LIST, THING, Constraint, KeyedSelection, Selection
 from policy_studio.logic.terms import Condition, Term

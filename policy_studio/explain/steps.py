@@ -8,7 +8,8 @@ from policy_studio.explain.certificate_view import Certified, Knowledge
 from policy_studio.explain.details import Details, rule_name, universal_negation_text
 from policy_studio.explain.missing_facts import remedy_for_unreadable
 from policy_studio.explain.model import Detail, ExplainedStep, Status
-from policy_studio.language.printer import listed, sentence, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.prose import listed, sentence
 from policy_studio.logic.json_codec import Json, decode_atom
 from policy_studio.logic.records import Atom, Fact
 from policy_studio.logic.rules import Origin, Rule

@@ -15,8 +15,9 @@
     Rulebook
 
 `editing/` comes last, and answers an editor's questions about a compiled text. `printer.py` goes the other way, from
-logic to English. `diagnostics.py` and `inflection.py` serve every stage, and `incremental.py` lets the dialects skip
-the sentences that an edit has not touched.
+logic to English, with `literals.py` for names and figures and `prose.py` for lists. `diagnostics.py` and
+`inflection.py` serve every stage, and `incremental.py` lets the dialects skip the sentences that an edit has not
+touched.
 
 An audit pack carries this package, so reading a policy must need nothing but the standard library.
 """

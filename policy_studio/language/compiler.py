@@ -25,7 +25,8 @@ from policy_studio.language.lowering.usage import Usage
 from policy_studio.language.objections.headings import rules_in_headings
 from policy_studio.language.objections.unread import misworded_question
 from policy_studio.language.plain.dialect import PlainDialect
-from policy_studio.language.printer import English, capitalised
+from policy_studio.language.printer import English
+from policy_studio.language.prose import capitalised
 from policy_studio.language.sentences import Meaning, SentenceReader
 from policy_studio.language.syntax.lexer import plain_forms, words_of
 from policy_studio.language.syntax.reading_order import in_reading_order

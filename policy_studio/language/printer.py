@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime, timedelta
-from fractions import Fraction
 from typing import Any, Final, assert_never, cast
 
 from policy_studio.language.inflection import base_form, plural, regular_plural, with_article
+from policy_studio.language.literals import COMPARISON_WORDS, DATE_COMPARISON_WORDS, name_text, value_text
+from policy_studio.language.prose import capitalised, sentence
 from policy_studio.language.syntax.lexer import in_quotes
 from policy_studio.logic.operators import ComparisonOperator
 from policy_studio.logic.records import THING, Atom
@@ -35,27 +35,17 @@ from policy_studio.logic.terms import (
     parts_of,
 )
 from policy_studio.logic.values import (
-    CLASH,
     DATE,
-    NUMBER,
     TIME_OF_DAY,
     Known,
     Type,
     Unknown,
     Value,
-    decimal_places,
-    decimal_text,
 )
 
-CURRENCY_SIGNS: Final = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 AUXILIARIES: Final = frozenset({"is", "can", "may", "must", "should", "will", "shall"})
 UNLISTED: Final = "unlisted"  # This is the sugar of a calendar test that holds of the days outside a list.
 
-_SHOWN_PLACES: Final = 6
-_MOST_DIGITS: Final = 60
-_TOO_LARGE: Final = 100 * 10**_MOST_DIGITS  # This is in hundredths.
-_COMPARISONS: Final = {"=": "", "<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least "}
-_DATE_COMPARISONS: Final = {"=": "", "<": "before ", "<=": "on or before ", ">": "after ", ">=": "on or after "}
 _BASE_FORMS: Final = {
     "contains": "contain",
     "starts with": "start with",
@@ -63,95 +53,6 @@ _BASE_FORMS: Final = {
     "includes": "include",
 }
 _COMPLEMENTS: Final[dict[ComparisonOperator, ComparisonOperator]] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def sentence(text: str) -> str:
-    return capitalised(text) + "."
-
-
-def listed(parts: Sequence[str], joiner: str = "and", most: int | None = None) -> str:
-    """Return `A, B and C`. A list that is well over `most` long ends in `and 5 more`."""
-    if most is not None and len(parts) > most + 1:
-        parts = [*parts[:most], f"{len(parts) - most:,} more"]
-    return f"{', '.join(parts[:-1])} {joiner} {parts[-1]}" if len(parts) > 1 else "".join(parts)
-
-
-def name_text(name: str, *, plain: bool = False) -> str:
-    """Return a name as a sentence must write it, which may be in quotes."""
-    if plain and re.fullmatch(r"the( [\w&/+'-]+)+", name):
-        return name
-    if name.isalnum() and name[0].isupper():
-        return name
-    bare = all(word[0].isupper() and word.isalnum() for word in name.split(" ") if word) and "  " not in name
-    return name if name and bare else in_quotes(name)
-
-
-def value_text(known: Known, value_type: Type | None) -> str:
-    """Return a value as a policy writes it, such as `$1,200.50`, `50%` or `1,500 km`, or an unknown one's bounds."""
-    if known is None or known is CLASH:
-        return "none" if known is None else "in conflict"
-    if isinstance(known, Unknown):
-        return _bounds_text(known, value_type)
-    if value_type == TIME_OF_DAY and isinstance(known, int | Fraction):
-        return (datetime.min + timedelta(microseconds=int(known * 1_000_000))).time().isoformat().removesuffix(":00")
-    if isinstance(known, date):
-        return known.isoformat().replace(":00+", "+").replace(":00-", "-")
-    if isinstance(known, str):
-        return f'"{known}"' if value_type and value_type.base == "text" else name_text(known)
-    return ratio_text(known.numerator, known.denominator, value_type or NUMBER)
-
-
-def ratio_text(numerator: int, denominator: int, number_type: Type) -> str:
-    """Return a number as a policy writes it. The denominator is positive, and the ratio need not be reduced."""
-    size = abs(numerator) * 100 if number_type.percent else abs(numerator)
-    hundredths, rest = divmod(size * 100, denominator)
-    is_exact = True
-    if not rest and hundredths < _TOO_LARGE:  # Most figures are whole cents, and need no fraction.
-        whole, cents = divmod(hundredths, 100)
-        decimals = f".{cents:02}".rstrip("" if number_type.money else "0") if cents else ""
-        text = _grouped(whole, number_type) + decimals
-    else:
-        text, is_exact = _long_text(Fraction(size, denominator), number_type)
-    if number_type.money:
-        text = (CURRENCY_SIGNS.get(number_type.unit) or f"{number_type.unit} ") + text
-    if number_type.percent:
-        text += "%"
-    elif number_type.unit and not number_type.money:
-        text += f" {number_type.unit}"
-    if numerator < 0:
-        text = f"-{text}"
-    return text if is_exact else f"about {text}"
-
-
-def _long_text(size: Fraction, number_type: Type) -> tuple[str, bool]:
-    """Return the digits of a positive number that has many, and whether they are exact."""
-    places = decimal_places(size)
-    is_exact = places is not None and places <= 2 * _SHOWN_PLACES
-    whole, point, decimals = decimal_text(size, places if is_exact else _SHOWN_PLACES).partition(".")
-    if len(whole) > _MOST_DIGITS:
-        return f"{whole[0]}.{whole[1:7]} × 10^{len(whole) - 1}", False
-    return _grouped(int(whole), number_type) + point + decimals, is_exact
-
-
-def _grouped(whole: int, number_type: Type) -> str:
-    """Return a whole number with its commas. A plain one of four digits may be a year, which takes none."""
-    return f"{whole:,}" if whole > 9_999 or number_type.money or number_type.unit else str(whole)
-
-
-def _bounds_text(unknown: Unknown, value_type: Type | None) -> str:
-    words = _DATE_COMPARISONS if value_type and value_type.base == "date" else _COMPARISONS
-    ends = []
-    for sign, bound in ((">", unknown.low), ("<", unknown.high)):
-        if bound:
-            value, is_strict = bound
-            ends.append(words[sign if is_strict else sign + "="] + value_text(value, value_type))
-    if not ends:
-        return "unknown"
-    return " and ".join(ends) + (", or none" if unknown.maybe_none else "")
 
 
 class English:
@@ -329,7 +230,7 @@ class English:
                 rest = f"one of {', '.join(texts)}"
             case "=" | "<" | "<=" | ">" | ">=":
                 of = self.type_of(subject)
-                words = _DATE_COMPARISONS if of.base in ("date", "time") or of == TIME_OF_DAY else _COMPARISONS
+                words = DATE_COMPARISON_WORDS if of.base in ("date", "time") or of == TIME_OF_DAY else COMPARISON_WORDS
                 rest = words[operator] + texts[0]
             case _:
                 assert_never(operator)

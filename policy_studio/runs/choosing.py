@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import English, listed, name_text
+from policy_studio.language.literals import name_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import listed
 from policy_studio.logic.json_codec import Json, encode_query
 from policy_studio.logic.rules import Outcome, Question, Rule, Rulebook, query_of
 from policy_studio.logic.terms import (

@@ -17,7 +17,8 @@ from policy_studio.checker.receipts.entries import DecisionEntry
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.diagnostics import PolicyError, Problem, closest, did_you_mean
 from policy_studio.language.inflection import PREPOSITIONS, plural
-from policy_studio.language.printer import English, name_text
+from policy_studio.language.literals import name_text
+from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import plain_forms
 from policy_studio.logic.answers import CONFLICT_ANSWER, FALSE_ANSWER, TRUE_ANSWER, UNKNOWN_ANSWER, Answer
 from policy_studio.logic.graphs import reachable

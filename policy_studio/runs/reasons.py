@@ -17,7 +17,8 @@ from policy_studio.explain.forms import MARK, Blank, Blanks, Template
 from policy_studio.explain.missing_facts import unknown_reasons
 from policy_studio.explain.steps import place_of
 from policy_studio.explain.unproved import last_step, unproved_reason
-from policy_studio.language.printer import English, name_text, value_text
+from policy_studio.language.literals import name_text, value_text
+from policy_studio.language.printer import English
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.rules import asked_term
 from policy_studio.logic.terms import DATE_KIND, Statement

@@ -9,7 +9,7 @@ from dataclasses import replace
 from policy_studio.evidence.record_builder import example_evidence
 from policy_studio.language.compiler import Compiled
 from policy_studio.language.diagnostics import Problem
-from policy_studio.language.printer import name_text
+from policy_studio.language.literals import name_text
 from policy_studio.language.syntax.source import SourceText, TextSpan
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence, Fact, Record

@@ -15,8 +15,8 @@ from policy_studio.evidence.cells.texts import TRUTHS
 from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
 from policy_studio.evidence.options import ReadingOptions
+from policy_studio.language.literals import CURRENCY_SIGNS
 from policy_studio.language.lowering.datetimes import Zone
-from policy_studio.language.printer import CURRENCY_SIGNS
 from policy_studio.logic.values import DATE, NUMBER, TEXT, TIME, Type
 
 _MOST_CHOICES: Final = 10

@@ -15,7 +15,9 @@ from policy_studio.evidence.model import Data
 from policy_studio.evidence.record_builder import example_evidence
 from policy_studio.language.diagnostics import PolicyError
 from policy_studio.language.inflection import with_article
-from policy_studio.language.printer import English, sentence, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import sentence
 from policy_studio.language.syntax.includes import with_appended
 from policy_studio.language.typed.figures import with_clear_decimals
 from policy_studio.language.typed.types import outside_declaration

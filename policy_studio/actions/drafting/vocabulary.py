@@ -30,7 +30,7 @@ from policy_studio.language.inflection import (
     singular,
     with_article,
 )
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.language.syntax.lexer import squeezed
 from policy_studio.language.typed.types import type_text
 from policy_studio.logic.errors import InputError

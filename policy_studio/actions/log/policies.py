@@ -11,7 +11,8 @@ from policy_studio.audit.log import reading
 from policy_studio.audit.model import DecisionRow
 from policy_studio.language.compiler import ReadPolicy, read_policy
 from policy_studio.language.diagnostics import PolicyError
-from policy_studio.language.printer import English, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.printer import English
 from policy_studio.logic.rules import FORMATS, What
 from policy_studio.logic.values import ANSWER_PLACES, Type, exact_number
 

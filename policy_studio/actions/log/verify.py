@@ -16,7 +16,7 @@ from policy_studio.audit.schema import GUARDS
 from policy_studio.checker.receipts.checkpoint import fingerprint
 from policy_studio.checker.receipts.receipt import NOT_ANCHORED
 from policy_studio.language.inflection import counted
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.progress import Progress
 from policy_studio.reports.verdict import Check, FileVerdict

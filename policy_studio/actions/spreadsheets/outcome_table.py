@@ -19,7 +19,7 @@ from policy_studio.evidence.model import DataProblem
 from policy_studio.evidence.spill import SpillStore
 from policy_studio.language.compiler import ReadPolicy
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.chunked import Chunk, Chunked
 from policy_studio.logic.gc_pause import collector_paused

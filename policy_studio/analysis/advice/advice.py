@@ -12,7 +12,7 @@ from policy_studio.analysis.advice.options import InputChange, Option, options_o
 from policy_studio.analysis.advice.search import Search
 from policy_studio.analysis.advice.situation import NO_OTHERS, Situation
 from policy_studio.analysis.advice.what_if_runs import WhatIfRuns
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Query, Rulebook, What, Whether, Which

@@ -10,7 +10,8 @@ from typing import Final, assert_never
 from policy_studio.analysis.advice.instances import GroundRule, applied_instance, instances_of, rivals_of
 from policy_studio.analysis.advice.redaction import Redaction
 from policy_studio.analysis.advice.situation import Situation
-from policy_studio.language.printer import English, listed, sentence
+from policy_studio.language.printer import English
+from policy_studio.language.prose import listed, sentence
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule, What
 from policy_studio.logic.terms import (

@@ -15,7 +15,9 @@ from policy_studio.analysis.advice.options import InputChange
 from policy_studio.analysis.advice.redaction import NoRedaction, Redaction
 from policy_studio.analysis.advice.situation import Named, Situation
 from policy_studio.analysis.advice.what_if_runs import ORDERED
-from policy_studio.language.printer import English, capitalised, listed, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import capitalised, listed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Question, What, Which, query_term
 from policy_studio.logic.terms import Constant, Term, walk

@@ -12,7 +12,9 @@ from policy_studio.analysis.advice.situation import NO_OTHERS
 from policy_studio.analysis.advice.what_if_runs import ORDERED
 from policy_studio.analysis.case_text import fact_sentence
 from policy_studio.language.inflection import plural, with_article
-from policy_studio.language.printer import English, listed, sentence, value_text
+from policy_studio.language.literals import value_text
+from policy_studio.language.printer import English
+from policy_studio.language.prose import listed, sentence
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Predicate, What, Whether

@@ -21,7 +21,7 @@ from policy_studio.audit.model import (
 )
 from policy_studio.evidence.model import DataProblem
 from policy_studio.explain.text import ANSWER_SYMBOLS, proof_lines
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 
 _HEADINGS: Final = ("Id", "Recorded", "Actor", "Policy", "Question", "Answer", "Overridden by", "Note")
 _WIDEST_COLUMN: Final = 60

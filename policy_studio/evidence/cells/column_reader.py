@@ -18,8 +18,8 @@ from policy_studio.evidence.cells.units import mark_fits
 from policy_studio.evidence.grids import Cell, Fault, Figure, Grid
 from policy_studio.evidence.names import shown
 from policy_studio.evidence.options import COMMA, POINT, ReadingOptions
+from policy_studio.language.literals import value_text
 from policy_studio.language.lowering.datetimes import Zone
-from policy_studio.language.printer import value_text
 from policy_studio.logic.field_columns import Decimals, plain_decimals
 from policy_studio.logic.rules import Rulebook
 from policy_studio.logic.values import UNKNOWN, Type, Unknown, simplest

@@ -10,7 +10,7 @@ from policy_studio.evidence.cells.spelling import ColumnReading
 from policy_studio.evidence.grids import Cell, Fault, Figure
 from policy_studio.evidence.names import narrow, shown
 from policy_studio.language.diagnostics import closest, did_you_mean
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.language.syntax.lexer import plain_forms
 from policy_studio.logic.lists import items_of, list_of
 from policy_studio.logic.rules import Predicate, Rulebook

@@ -23,7 +23,7 @@ from policy_studio.evidence.options import IGNORED, RECORD_NAME, ReadingOptions
 from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.language.diagnostics import closest, did_you_mean
 from policy_studio.language.inflection import plural, regular_plural, with_article
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Predicate
 

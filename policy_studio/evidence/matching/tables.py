@@ -15,7 +15,7 @@ from policy_studio.evidence.schema import Holding, Schema, phrase
 from policy_studio.evidence.sources import SourceFile
 from policy_studio.evidence.tables.relations import named_header
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.rules import Predicate
 

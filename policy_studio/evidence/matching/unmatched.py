@@ -16,7 +16,7 @@ from policy_studio.evidence.record_builder import RecordBuilder
 from policy_studio.evidence.schema import Schema, column_name
 from policy_studio.evidence.tables.kinds import KindTable
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.rules import Predicate
 
 _WHERE: Final = f"under Cases → Columns or in the policy's {CORRECTIONS_SUFFIX} file"

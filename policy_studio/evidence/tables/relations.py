@@ -20,7 +20,7 @@ from policy_studio.evidence.record_builder import RecordBuilder
 from policy_studio.evidence.schema import names_argument_kind, phrase
 from policy_studio.evidence.tables.body_columns import UNSPLIT, TableColumns
 from policy_studio.language.inflection import base_form, with_article
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Evidence, Fact, Source
 from policy_studio.logic.rules import Predicate

@@ -20,7 +20,7 @@ from policy_studio.gui.theme import marks
 from policy_studio.gui.widgets.basics import shortened
 from policy_studio.gui.widgets.dialogs import ask_user, choose_file, choose_target, fill_in, tick_some
 from policy_studio.language.inflection import counted
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 
 FORMATS: Final = {".pdf": "PDF report", ".json": "JSON report", ".zip": "Audit pack"}
 

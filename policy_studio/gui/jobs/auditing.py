@@ -21,7 +21,7 @@ from policy_studio.gui.jobs.results import (
     ResultLine,
     VerdictSummary,
 )
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.reports.verdict import ReportVerdict, VerifiedDecision

@@ -22,7 +22,8 @@ from policy_studio.explain.model import Explanation
 from policy_studio.gui.jobs.inputs import Inputs
 from policy_studio.gui.jobs.results import CheckedAnswer, Headline, RowCell
 from policy_studio.language.diagnostics import PolicyError
-from policy_studio.language.printer import English, capitalised
+from policy_studio.language.printer import English
+from policy_studio.language.prose import capitalised
 from policy_studio.logic.errors import CheckFailed, InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.records import Evidence, Record

@@ -30,7 +30,7 @@ from policy_studio.actions.what_if import cell_text, choices_for
 from policy_studio.evidence.schema import column_name
 from policy_studio.gui.jobs.sheet import CaseSheet, Records, SheetColumn
 from policy_studio.language.inflection import plural
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.logic.records import THING
 from policy_studio.logic.values import Type
 

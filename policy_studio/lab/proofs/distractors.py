@@ -12,7 +12,8 @@ from typing import Final
 from policy_studio.lab.proofs.generator import ADJECTIVES
 from policy_studio.lab.proofs.questions import LabelledQuestion
 from policy_studio.lab.proofs.reasoning import policy_of
-from policy_studio.language.printer import name_text, sentence
+from policy_studio.language.literals import name_text
+from policy_studio.language.prose import sentence
 from policy_studio.logic.errors import InputError
 
 SEED: Final = 999

@@ -8,7 +8,8 @@ from typing import Final
 
 from policy_studio.actions.policy import Policy
 from policy_studio.lab.proofs.questions import LabelledQuestion
-from policy_studio.language.printer import English, sentence
+from policy_studio.language.printer import English
+from policy_studio.language.prose import sentence
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.json_codec import Json
 from policy_studio.logic.rules import Whether

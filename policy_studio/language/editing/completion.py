@@ -15,7 +15,7 @@ from policy_studio.language.editing.typed_lexicon import TypedLexicon
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lowering.dialect import classify
 from policy_studio.language.plain.dialect import PlainDialect
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.language.syntax.lexer import Word, keys, plain_forms, words_of, written
 from policy_studio.language.syntax.parser import Stack, automaton
 from policy_studio.language.syntax.source import Piece, Sentence, SourceText

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from policy_studio.language.diagnostics import Located, TextEdit
 from policy_studio.language.inflection import with_article
 from policy_studio.language.objections.resemblance import stem
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.language.syntax.lexer import Word, in_quotes, keys, written
 from policy_studio.language.typed.everyday_phrases import EVERYDAY_PHRASES
 from policy_studio.language.typed.field_index import is_participle

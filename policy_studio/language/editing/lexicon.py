@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import Final, NamedTuple, Protocol, TypeVar
 
 from policy_studio.language.inflection import base_form, with_article
+from policy_studio.language.literals import name_text
 from policy_studio.language.plain import tagger
 from policy_studio.language.plain.dialect import PlainDialect
 from policy_studio.language.plain.vocabulary import ARGUMENT
-from policy_studio.language.printer import name_text
 from policy_studio.language.syntax.lexer import Word
 from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.typed.vocabulary import Words, matched, matched_text

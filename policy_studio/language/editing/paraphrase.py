@@ -9,7 +9,9 @@ from typing import Final, NamedTuple, assert_never
 
 from policy_studio.language.compiler import Compiled
 from policy_studio.language.inflection import with_article
-from policy_studio.language.printer import English, capitalised, listed, value_text, variable_noun
+from policy_studio.language.literals import value_text
+from policy_studio.language.printer import English, variable_noun
+from policy_studio.language.prose import capitalised, listed
 from policy_studio.language.sentences import Meaning
 from policy_studio.language.syntax.source import Sentence
 from policy_studio.language.typed.record_picks import as_written

@@ -10,7 +10,7 @@ from typing import Final
 
 from policy_studio.language.compiler import Compiled
 from policy_studio.language.inflection import with_article
-from policy_studio.language.printer import CURRENCY_SIGNS
+from policy_studio.language.literals import CURRENCY_SIGNS
 from policy_studio.language.syntax.lexer import in_quotes, plain_forms
 from policy_studio.language.typed.dialect import TypedDialect
 from policy_studio.language.typed.tagger import COMPARATORS

@@ -15,7 +15,7 @@ from policy_studio.language.editing.glossary import Glossary, GlossaryTerm, infl
 from policy_studio.language.editing.strict_form import strict_form
 from policy_studio.language.incremental import Memory
 from policy_studio.language.inflection import looks_inflected, plural, regular_plural, third_person, with_article
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.language.syntax.lexer import plain_forms, words_of
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.records import Fact

@@ -14,7 +14,7 @@ from policy_studio.language.compiler import Compiled
 from policy_studio.language.diagnostics import Fix, LineIndex, Problem, TextEdit, edited, in_order
 from policy_studio.language.editing.differences import edits_between, span_before
 from policy_studio.language.editing.guesses import Guess, Guesser, subject_kind
-from policy_studio.language.printer import capitalised, listed
+from policy_studio.language.prose import capitalised, listed
 from policy_studio.language.syntax.lexer import keys
 from policy_studio.language.syntax.source import Sentence, TextSpan
 from policy_studio.language.typed.dialect import TypedDialect

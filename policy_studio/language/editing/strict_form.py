@@ -11,7 +11,8 @@ from policy_studio.language.editing.meanings import meaning_of
 from policy_studio.language.editing.paraphrase import ParaphraseLine, Paraphraser, introduced
 from policy_studio.language.inflection import plural, with_article
 from policy_studio.language.lowering.dialect import classify
-from policy_studio.language.printer import capitalised, filled_in, total_link
+from policy_studio.language.printer import filled_in, total_link
+from policy_studio.language.prose import capitalised
 from policy_studio.language.syntax.lexer import in_quotes
 from policy_studio.language.syntax.source import Sentence
 from policy_studio.language.typed.figures import with_clear_decimals

@@ -10,8 +10,8 @@ from policy_studio.language.compiler import Compiled
 from policy_studio.language.editing.lexicon import JOINING, KEYWORD, SPARE, TERM, VARIABLE, LexiconEntry, entry
 from policy_studio.language.editing.paraphrase import described
 from policy_studio.language.inflection import plural, regular_plural, with_article
+from policy_studio.language.literals import CURRENCY_SIGNS, name_text
 from policy_studio.language.lowering.dialect import Classified
-from policy_studio.language.printer import CURRENCY_SIGNS, name_text
 from policy_studio.language.syntax.lexer import Word, in_quotes
 from policy_studio.language.syntax.parser import Lattice
 from policy_studio.language.typed.dialect import TypedDialect

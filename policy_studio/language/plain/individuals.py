@@ -16,7 +16,7 @@ from policy_studio.language.objections.resemblance import class_nouns
 from policy_studio.language.plain.predicates import key_of
 from policy_studio.language.plain.tagger import MODALS
 from policy_studio.language.plain.vocabulary import GENERAL_NOUNS, PlainVocabulary, Words
-from policy_studio.language.printer import capitalised
+from policy_studio.language.prose import capitalised
 from policy_studio.language.syntax.lexer import in_quotes, quote, written
 from policy_studio.logic.terms import Constant, predicates_in
 

@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import Final
 
 from policy_studio.language.diagnostics import Objection, Refusal
+from policy_studio.language.literals import CURRENCY_SIGNS
 from policy_studio.language.lowering.datetimes import moment_length, read_date_or_time
-from policy_studio.language.printer import CURRENCY_SIGNS
 from policy_studio.language.syntax.lexer import Word, quote, words_of
 from policy_studio.language.typed.vocabulary import TypedVocabulary
 from policy_studio.logic import limits

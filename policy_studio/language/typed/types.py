@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from policy_studio.language.inflection import with_article
-from policy_studio.language.printer import value_text
+from policy_studio.language.literals import value_text
 from policy_studio.logic.rules import Predicate
 from policy_studio.logic.terms import DATE_KIND
 from policy_studio.logic.values import CLASH, DATE, TIME_OF_DAY, Type, Value, combined

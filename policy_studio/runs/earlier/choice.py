@@ -14,7 +14,8 @@ from policy_studio.audit.standing import runs_of_policy
 from policy_studio.audit.stored.runs import StoredRuns
 from policy_studio.evidence.options import IGNORE, USE, load_corrections
 from policy_studio.language.inflection import counted
-from policy_studio.language.printer import listed, name_text
+from policy_studio.language.literals import name_text
+from policy_studio.language.prose import listed
 from policy_studio.logic.answers import Answer
 from policy_studio.logic.errors import InputError
 from policy_studio.logic.gc_pause import collector_paused

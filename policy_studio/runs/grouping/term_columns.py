@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, repeat
 from typing import Any, Final, TypeAlias
 
-from policy_studio.language.printer import ratio_text, value_text
+from policy_studio.language.literals import ratio_text, value_text
 from policy_studio.logic.records import Atom
 from policy_studio.logic.rules import Rule
 from policy_studio.logic.terms import Condition, Expression, Variable

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from policy_studio.language.diagnostics import Addition, Refusal
 from policy_studio.language.inflection import with_article
+from policy_studio.language.literals import value_text
 from policy_studio.language.lowering.usage import Usage
-from policy_studio.language.printer import filled_in, value_text
+from policy_studio.language.printer import filled_in
 from policy_studio.logic.graphs import reachable
 from policy_studio.logic.rules import Predicate, Rule
 from policy_studio.logic.terms import Not, Statement, Term, Variable, parts_of

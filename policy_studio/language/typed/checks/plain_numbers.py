@@ -9,9 +9,10 @@ from itertools import permutations
 from typing import Final, TypeVar
 
 from policy_studio.language.diagnostics import Objection
+from policy_studio.language.literals import value_text
 from policy_studio.language.lowering.scope import Site
 from policy_studio.language.lowering.usage import Usage
-from policy_studio.language.printer import English, value_text
+from policy_studio.language.printer import English
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.checks.intervals import constant_value
 from policy_studio.language.typed.figures import could_be_thousands, thousands_objection

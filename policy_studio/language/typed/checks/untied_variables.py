@@ -9,7 +9,7 @@ from policy_studio.language.diagnostics import Objection, Refusal
 from policy_studio.language.inflection import PREPOSITIONS, with_article
 from policy_studio.language.lowering.rules import RuleDraft
 from policy_studio.language.lowering.scope import Binding, SentenceScope
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.language.syntax.lexer import Word, quote
 from policy_studio.language.typed.learning.phrasing import mention_at
 from policy_studio.language.typed.vocabulary import TypedVocabulary, matched, matched_text

@@ -9,7 +9,7 @@ from typing import Any, Final
 from policy_studio.language.diagnostics import Ambiguity, Refusal
 from policy_studio.language.lowering.rules import ParseContext, deny_uses, joining_word
 from policy_studio.language.lowering.scope import Site
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.language.syntax.lexer import keys, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
 from policy_studio.language.typed.everyday.comparisons import DENIALS

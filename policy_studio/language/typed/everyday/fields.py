@@ -10,7 +10,8 @@ from policy_studio.language.diagnostics import Ambiguity, Refusal
 from policy_studio.language.inflection import with_article
 from policy_studio.language.lowering.rules import ParseContext
 from policy_studio.language.lowering.scope import PredicateUse, SentenceScope
-from policy_studio.language.printer import English, listed
+from policy_studio.language.printer import English
+from policy_studio.language.prose import listed
 from policy_studio.language.syntax.lexer import Word, in_quotes, quote, written
 from policy_studio.language.syntax.parse_tree import Parse
 from policy_studio.language.syntax.source import Inference

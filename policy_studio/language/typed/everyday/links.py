@@ -8,7 +8,7 @@ from typing import Final
 from policy_studio.language.diagnostics import Ambiguity, Refusal
 from policy_studio.language.inflection import looks_plural, singular, with_article
 from policy_studio.language.lowering.rules import ParseContext
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.language.typed.everyday.fields import FieldReader, kind_of
 from policy_studio.language.typed.everyday_phrases import NEUTRAL_PARTICIPLES

@@ -8,7 +8,7 @@ from typing import Final, Literal
 from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
 from policy_studio.language.inflection import third_person
 from policy_studio.language.lowering.datetimes import WEEKDAYS, shipped_zones
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.language.syntax.lexer import Word, begins, keys, quote, written
 from policy_studio.language.syntax.source import Mention, Piece, Sentence, SourceText, TextSpan
 from policy_studio.language.typed.learning import date_declarations

@@ -11,7 +11,7 @@ from typing import Final, TypeAlias
 from policy_studio.language.diagnostics import Fix, Refusal, TextEdit, did_you_mean
 from policy_studio.language.inflection import are_opposites
 from policy_studio.language.lowering.datetimes import moment_length
-from policy_studio.language.printer import listed
+from policy_studio.language.prose import listed
 from policy_studio.language.syntax.lexer import Word, keys, quote, words_of, written
 from policy_studio.language.syntax.messages import TOO_MANY_PARSES, stray_mark
 from policy_studio.language.syntax.parser import Lattice, Parsed

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from policy_studio.language.diagnostics import Refusal, closest, did_you_mean
+from policy_studio.language.literals import value_text
 from policy_studio.language.lowering.datetimes import WEEKDAYS
 from policy_studio.language.lowering.scope import Binding
-from policy_studio.language.printer import listed, value_text
+from policy_studio.language.prose import listed
 from policy_studio.language.syntax.lexer import Word, quote, written
 from policy_studio.language.typed.figures import could_be_thousands
 from policy_studio.language.typed.types import argument_type, compatible, type_text

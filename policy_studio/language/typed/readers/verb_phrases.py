@@ -7,12 +7,13 @@ from fractions import Fraction
 from typing import Any
 
 from policy_studio.language.diagnostics import Objection, Refusal, closest, did_you_mean
+from policy_studio.language.literals import value_text
 from policy_studio.language.lowering import periods
 from policy_studio.language.lowering.deontic import affirmed_modal
 from policy_studio.language.lowering.rules import ParseContext
 from policy_studio.language.lowering.scope import PredicateUse, SentenceScope, Site
 from policy_studio.language.objections.quoting import list_in_quotes
-from policy_studio.language.printer import UNLISTED, value_text
+from policy_studio.language.printer import UNLISTED
 from policy_studio.language.syntax.lexer import Word, keys, quote, written
 from policy_studio.language.syntax.parse_tree import Parse, Token
 from policy_studio.language.typed.readers.calculations import day_of, require_a_value
